@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/source"
 )
 
@@ -70,7 +70,7 @@ func (f *follower) run(ctx context.Context) {
 			}
 			f.startLapse(ctx, err)
 			f.retry = f.engine.timing.nextRetry(f.retry)
-			f.pause(ctx, time.After(jitter(f.retry)))
+			f.pause(ctx, time.After(delay.Jitter(f.retry)))
 		}
 	}
 }
@@ -224,5 +224,3 @@ func (f *follower) pause(ctx context.Context, until <-chan time.Time) {
 func (t timing) nextRetry(last time.Duration) time.Duration {
 	return min(max(2*last, t.firstRetry), t.lastRetry)
 }
-
-func jitter(wait time.Duration) time.Duration { return wait/2 + rand.N(wait/2) }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/source"
 )
@@ -40,7 +41,7 @@ func (e *Engine) resolve(ctx context.Context, name schema.GroupVersionKind, k *k
 			retry = 0
 		} else if result = failure(err, inventory.ReasonDiscoveryFailed); e.live != nil {
 			retry = e.timing.nextRetry(retry)
-			again = time.After(jitter(retry))
+			again = time.After(delay.Jitter(retry))
 		}
 		e.report(ctx, func() {
 			// A failure to ask does not unsay an answer.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
 )
@@ -97,7 +98,7 @@ func (e *Exporter) Sync(ctx context.Context) (Result, error) {
 func untilCurrent(ctx context.Context, attempt func() error) error {
 	for tries := 1; ; tries++ {
 		err := attempt()
-		if !errors.Is(err, sink.ErrStale) || tries == staleTries || !sleep(ctx, jitter(staleWait*time.Duration(tries-1))) {
+		if !errors.Is(err, sink.ErrStale) || tries == staleTries || delay.Sleep(ctx, delay.Jitter(staleWait*time.Duration(tries-1))) != nil {
 			return err
 		}
 	}

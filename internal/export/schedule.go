@@ -1,10 +1,9 @@
 package export
 
 import (
-	"context"
-	"math/rand/v2"
 	"time"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/sink"
 )
 
@@ -77,7 +76,7 @@ func (s *schedule) failed(now time.Time, class sink.Class) {
 		s.due = now.Add(circuitOpenFor)
 		return
 	}
-	s.due = now.Add(jitter(firstBackoff << (s.failures - 1)))
+	s.due = now.Add(delay.Jitter(firstBackoff << (s.failures - 1)))
 }
 
 func (s *schedule) circuitOpen() bool { return s.failures >= failuresToOpen }
@@ -107,17 +106,4 @@ func latest(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// jitter returns between half of wait and all of it.
-func jitter(wait time.Duration) time.Duration { return wait/2 + rand.N(wait/2+1) }
-
-// sleep reports whether the whole time passed before ctx ended.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
 )
@@ -106,7 +107,7 @@ func (w *Worker) Retire(ctx context.Context) error {
 		if err == nil || sink.ClassOf(err) != sink.ClassTransient {
 			return err
 		}
-		if w.schedule.failed(time.Now(), sink.ClassTransient); !sleep(ctx, time.Until(w.schedule.due)) {
+		if w.schedule.failed(time.Now(), sink.ClassTransient); delay.Sleep(ctx, time.Until(w.schedule.due)) != nil {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/kollect/kollect/api/v1alpha1"
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/sink"
 	"github.com/kollect/kollect/internal/sink/git/remote"
 	"github.com/kollect/kollect/internal/sink/pathtemplate"
@@ -133,7 +134,7 @@ func (r *review) ensure(ctx context.Context, tip remote.Tip, title string) (stri
 		if err := r.resume(ctx, tip); err != nil || r.unarmed == 0 {
 			return request.URL, err
 		}
-		if pause > 2*time.Second || wait(ctx, pause) != nil {
+		if pause > 2*time.Second || delay.Sleep(ctx, pause) != nil {
 			return request.URL + " (GitLab will not merge it yet)", nil
 		}
 	}

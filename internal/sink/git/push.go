@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/sink"
 	"github.com/kollect/kollect/internal/sink/git/object"
 	"github.com/kollect/kollect/internal/sink/git/remote"
@@ -43,7 +44,7 @@ func (s *Sink) push(ctx context.Context, edits *draft, commit object.Commit) (si
 		} else if unexplained++; unexplained == mostUnexplained {
 			return sink.Receipt{}, fmt.Errorf("the push to %s keeps being rejected: %w", s.branches[0], err)
 		}
-		if err := wait(ctx, pause(lost, unexplained, time.Since(began))); err != nil {
+		if err := delay.Sleep(ctx, pause(lost, unexplained, time.Since(began))); err != nil {
 			return sink.Receipt{}, fmt.Errorf("other writers pushed to %s first, %d times: %w", s.branches[0], lost+1, err)
 		}
 	}
@@ -65,15 +66,6 @@ func pause(lost, unexplained int, attempt time.Duration) time.Duration {
 	// Someone who holds the branch's lock needs time, however quick an attempt is.
 	floor := time.Duration(unexplained) * 50 * time.Millisecond
 	return floor + rand.N(min(attempt*time.Duration(span), longestPause)+1)
-}
-
-func wait(ctx context.Context, span time.Duration) error {
-	select {
-	case <-time.After(span):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func (s *Sink) attempt(ctx context.Context, edits *draft, commit object.Commit) (receipt sink.Receipt, err error) {

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/source"
 )
 
@@ -126,7 +127,7 @@ func (c *Client) send(ctx context.Context, req request) (*answer, error) {
 			return nil, err
 		}
 		seconds, _ := strconv.Atoi(reply.retryAfter) // without one, a second
-		if !sleep(ctx, time.Duration(min(max(seconds, 1), 10))*time.Second) {
+		if delay.Sleep(ctx, time.Duration(min(max(seconds, 1), 10))*time.Second) != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -171,13 +172,4 @@ func (c *Client) sendOnce(ctx context.Context, req request) (*answer, error) {
 		reply.stall = c.stall
 	}
 	return reply, nil
-}
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

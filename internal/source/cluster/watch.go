@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/fieldmask"
 	"github.com/kollect/kollect/internal/jsonvalue"
 	"github.com/kollect/kollect/internal/source"
@@ -80,7 +81,7 @@ func (c *Client) Watch(ctx context.Context, query source.Query, version string, 
 // the second as the deletion of every object, and a missing CRD must not empty
 // the sinks.
 func (c *Client) confirmServed(ctx context.Context, resource source.Resource, at time.Time) error {
-	if !sleep(ctx, time.Until(at)) {
+	if delay.Sleep(ctx, time.Until(at)) != nil {
 		return ctx.Err()
 	}
 	_, err := c.resolve(ctx, resource.GroupVersionKind, at, sameSpelling)
