@@ -3,6 +3,7 @@ package testenv
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,6 +56,24 @@ func (u *User) Write(name, content string) string {
 		u.t.Fatal(err)
 	}
 	return path
+}
+
+// Files returns the content of every file below a directory of Dir, by its path there.
+func (u *User) Files(dir string) map[string]string {
+	u.t.Helper()
+	files, tree := map[string]string{}, os.DirFS(filepath.Join(u.Dir, dir))
+	err := fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(tree, path)
+		files[path] = string(content)
+		return err
+	})
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	return files
 }
 
 // Command returns a kollect command that is not yet started.

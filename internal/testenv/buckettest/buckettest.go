@@ -28,6 +28,8 @@ type Bucket struct {
 	Credentials map[string]string
 	// Intercept, if set, sees each request first, and reports whether it answered.
 	Intercept atomic.Pointer[func(http.ResponseWriter, *http.Request) bool]
+	// Writes counts the uploads and deletions that the front was asked for.
+	Writes atomic.Int64
 
 	t       testing.TB
 	objects objects
@@ -46,6 +48,9 @@ var buckets atomic.Int64
 func newBucket(t testing.TB, kind string, front http.Handler) *Bucket {
 	b := &Bucket{Type: kind, Name: fmt.Sprint("bucket-", buckets.Add(1)), t: t}
 	b.HTTPS = testenv.StartHTTPS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead && r.URL.Path != "/token" {
+			b.Writes.Add(1)
+		}
 		if intercept := b.Intercept.Load(); intercept == nil || !(*intercept)(w, r) {
 			front.ServeHTTP(w, r)
 		}
@@ -92,6 +97,16 @@ func (b *Bucket) Get(key string) []byte {
 	data, err := b.objects.get(key)
 	b.must(err)
 	return data
+}
+
+// Objects returns the content of every object, by its key.
+func (b *Bucket) Objects() map[string]string {
+	b.t.Helper()
+	objects := map[string]string{}
+	for _, key := range b.Keys() {
+		objects[key] = string(b.Get(key))
+	}
+	return objects
 }
 
 // Put has someone else write an object.
