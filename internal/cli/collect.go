@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kollect/kollect/internal/builtin"
 	"github.com/kollect/kollect/internal/config"
 	"github.com/kollect/kollect/internal/format"
 	"github.com/kollect/kollect/internal/runner"
@@ -66,25 +65,22 @@ broken file or a cluster that is down removes nothing.`,
 	flags.BoolVar(&run.TakeOver, "take-over", false, "continue what another writer recorded under this cluster's name")
 	flags.BoolVar(&run.Strict, "strict", false, "exit 1 if an attribute fails")
 	completeContexts(cmd, &run.Kubeconfig)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return builtin.Names(), cobra.ShellCompDirectiveNoFileComp
-	}))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", completeProfiles))
 	return cmd
 }
 
 func (f *collectFlags) collect(cmd *cobra.Command) (err error) {
 	run := &f.run
 	run.Stdin, run.Stdout, run.Stderr = cmd.InOrStdin(), stdout(cmd), stderr(cmd)
-	if err := cmp.Or(refuseEmptyValues(cmd), f.checkInput(), f.chooseOutput()); err != nil {
+	empty := refuseEmpty(cmd, "namespace", "profile", "context", "cluster", "store", "output", "config", "from")
+	if err := cmp.Or(empty, f.checkInput(), f.chooseOutput()); err != nil {
 		return err
 	}
 	f.config.Stdin, f.config.Prune = run.Stdin, run.Prune
 	if run.Config, err = config.Load(cmd.Context(), f.config); err != nil {
 		return err
 	}
-	for _, warning := range run.Config.Warnings {
-		run.Stderr.Warnf("%s", warning)
-	}
+	warn(cmd, run.Config.Warnings...)
 	if err := f.chooseRecords(); err != nil {
 		return err
 	}
@@ -98,17 +94,6 @@ func (f *collectFlags) collect(cmd *cobra.Command) (err error) {
 		return errReported
 	case outcome == runner.Incomplete:
 		return errFindings
-	}
-	return nil
-}
-
-// refuseEmptyValues keeps an unset shell variable from widening a run.
-func refuseEmptyValues(cmd *cobra.Command) error {
-	for _, name := range []string{"namespace", "profile", "context", "cluster", "store", "output", "config", "from"} {
-		flag := cmd.Flags().Lookup(name)
-		if value := flag.Value.String(); flag.Changed && (value == "" || value == "[]" || value == `[""]`) {
-			return fmt.Errorf("--%s is empty", name)
-		}
 	}
 	return nil
 }

@@ -62,11 +62,7 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string) error {
 			return fmt.Errorf("%s: %w", [...]string{"SINCE", "UNTIL"}[i], err)
 		}
 	}
-	selector, err := o.selector.only(nil)
-	if err != nil {
-		return err
-	}
-	filter, err := store.NewFilter(selector, o.where)
+	filter, err := o.compile(nil)
 	if err != nil {
 		return err
 	}

@@ -75,12 +75,8 @@ func (o *evalOptions) run(cmd *cobra.Command) error {
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
-	for _, warning := range append(report.Notes, report.Warnings...) {
-		messages.Warnf("%s", warning)
-	}
-	for _, problem := range report.Errors {
-		messages.Errorf("%v", problem)
-	}
+	warn(cmd, append(report.Notes, report.Warnings...)...)
+	printErrors(cmd, report.Errors)
 	switch {
 	case tried == 0 && report.Objects > 0:
 		return fmt.Errorf("none of the %d objects is of kind %s", report.Objects, o.kind)

@@ -36,25 +36,40 @@ func completeContexts(cmd *cobra.Command, path *string) {
 	}))
 }
 
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value   *string
-	allowed []string
+// checkedText is a flag that refuses some texts.
+type checkedText struct {
+	value *string
+	check func(string) error
 }
 
-func (c choice) String() string { return *c.value }
-func (c choice) Type() string   { return "string" }
+func (c checkedText) String() string { return *c.value }
+func (c checkedText) Type() string   { return "string" }
 
-func (c choice) Set(word string) error {
-	if !slices.Contains(c.allowed, word) {
-		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
-	}
-	*c.value = word
-	return nil
+func (c checkedText) Set(text string) error {
+	*c.value = text
+	return c.check(text)
 }
 
-// addChoiceFlag adds a flag whose default is what value holds now.
+// addChoiceFlag adds a flag that takes one of a few words, and whose
+// default is what value holds now.
 func addChoiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
-	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage+": "+strings.Join(allowed, ", "))
+	words := strings.Join(allowed, ", ")
+	cmd.Flags().VarP(checkedText{value, func(word string) error {
+		if !slices.Contains(allowed, word) {
+			return fmt.Errorf("use one of %s", words)
+		}
+		return nil
+	}}, name, shorthand, usage+": "+words)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// refuseEmpty keeps an unset shell variable from lifting a filter, or from
+// choosing the default.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); flag.Changed && slices.Contains([]string{"", "[]", `[""]`}, flag.Value.String()) {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
 }

@@ -40,11 +40,7 @@ Standard error says when the rows were last read, and what could not be.`,
 }
 
 func (o *getOptions) run(cmd *cobra.Command, args []string) error {
-	selector, err := o.selector.only(args)
-	if err != nil {
-		return err
-	}
-	filter, err := store.NewFilter(selector, o.where)
+	filter, err := o.compile(args)
 	if err != nil {
 		return err
 	}
@@ -76,15 +72,4 @@ func selectorHint(args []string) string {
 		return ""
 	}
 	return ": a selector is a glob on KIND:NAMESPACE/NAME, such as 'deployment:*' or '*/web'"
-}
-
-// filterFlags choose among stored rows.
-type filterFlags struct {
-	selector selectorFlags
-	where    string
-}
-
-func (f *filterFlags) add(cmd *cobra.Command) {
-	f.selector.add(cmd)
-	cmd.Flags().StringVar(&f.where, "where", "", "only rows for which this `CEL` holds; it sees attributes, cluster, id, kind, name, now and row")
 }

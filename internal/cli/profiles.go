@@ -12,9 +12,7 @@ func newProfilesCommand() *cobra.Command {
 		Short: "List the built-in profiles, or print some as manifests",
 		Example: `  kollect profiles
   kollect profiles deployments > my-profile.yaml`,
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return builtin.Names(), cobra.ShellCompDirectiveNoFileComp
-		},
+		ValidArgsFunction: completeProfiles,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				return listProfiles(cmd)
@@ -46,4 +44,8 @@ func listProfiles(cmd *cobra.Command) error {
 		rows = append(rows, []string{profile.Name, used, profile.Summary})
 	}
 	return stdout(cmd).Table([]string{"NAME", "USED", "COLLECTS"}, rows)
+}
+
+func completeProfiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return builtin.Names(), cobra.ShellCompDirectiveNoFileComp
 }

@@ -23,39 +23,52 @@ func printRecords[T any](cmd *cobra.Command, output string, records []T, header 
 	for i, record := range records {
 		rows[i] = cells(record)
 	}
-	var text []byte
-	switch output {
-	case "json", "yaml":
+	switch {
+	case output == "json" || output == "yaml":
 		return printValue(cmd, output, records)
-	case "ndjson":
-		for _, record := range records {
-			data, err := json.Marshal(record, jsontext.AllowInvalidUTF8(true))
-			if err != nil {
-				return err
-			}
-			text = append(text, terminal.Safe(string(data))+"\n"...)
+	case output == "ndjson":
+		return printLines(cmd, records...)
+	case output == "csv":
+		return printCSV(cmd, append([][]string{header}, rows...))
+	case len(rows) == 0:
+		return nil
+	}
+	return stdout(cmd).Table(header, rows)
+}
+
+func printCSV(cmd *cobra.Command, rows [][]string) error {
+	var text []byte
+	for _, row := range rows {
+		for _, cell := range row {
+			text = append(format.AppendCSVText(text, cell), ',')
 		}
-	case "csv":
-		for _, row := range append([][]string{header}, rows...) {
-			for _, cell := range row {
-				text = append(format.AppendCSVText(text, cell), ',')
-			}
-			text = append(bytes.TrimSuffix(text, []byte(",")), "\r\n"...)
-		}
-	default:
-		if len(rows) > 0 {
-			return stdout(cmd).Table(header, rows)
-		}
+		text = append(bytes.TrimSuffix(text, []byte(",")), "\r\n"...)
 	}
 	_, err := stdout(cmd).Write(text)
 	return err
 }
 
+// printLines prints each value as a line of JSON.
+func printLines[T any](cmd *cobra.Command, values ...T) error {
+	for _, value := range values {
+		if err := printJSON(cmd, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printValue prints one document, as JSON or YAML.
 func printValue(cmd *cobra.Command, output string, value any) error {
 	if output == "yaml" {
 		return format.WriteYAML(cmd.OutOrStdout(), value)
 	}
-	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return printJSON(cmd, value, jsontext.WithIndent("  "))
+}
+
+func printJSON(cmd *cobra.Command, value any, options ...json.Options) error {
+	// A message may quote a path that is not UTF-8.
+	text, err := json.Marshal(value, append(options, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))...)
 	if err == nil {
 		_, err = cmd.OutOrStdout().Write([]byte(terminal.SafeLines(string(text)) + "\n"))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
@@ -61,10 +62,7 @@ func printMembers(cmd *cobra.Command, set *catalog.Catalog, selector *resource.S
 		}
 		err = out.Flush()
 	}
-	if err == nil && len(listing.Failures) > 0 {
-		return errFindings
-	}
-	return err
+	return cmp.Or(err, findingsIf(len(listing.Failures) > 0))
 }
 
 func printDrift(cmd *cobra.Command, set *catalog.Catalog, selector *resource.Selector, output string) error {
@@ -85,8 +83,5 @@ func printDrift(cmd *cobra.Command, set *catalog.Catalog, selector *resource.Sel
 	} else {
 		err = stdout(cmd).Table(nil, lines)
 	}
-	if err == nil && len(lines)+len(drift.Failures) > 0 {
-		return errFindings
-	}
-	return err
+	return cmp.Or(err, findingsIf(len(lines)+len(drift.Failures) > 0))
 }

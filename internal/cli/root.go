@@ -1,5 +1,5 @@
-// Package cli is the kollect command. Each file is one subcommand: flags in,
-// one call, output out.
+// Package cli is the kollect command. Each subcommand has a file: flags in, one
+// call, output out. Flags that several take are in the files named *flags.go.
 package cli
 
 import (
@@ -12,8 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"github.com/kollect/kollect/internal/terminal"
 )
 
 // Exit codes.
@@ -32,6 +30,13 @@ var (
 	// errReported: bad usage or configuration, or nothing could be done.
 	errReported = errors.New("failed")
 )
+
+func findingsIf(found bool) error {
+	if found {
+		return errFindings
+	}
+	return nil
+}
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
@@ -84,8 +89,11 @@ written, or a check found something; 2 bad usage, or nothing could be done.`,
 	return root
 }
 
-// stdout is for data.
-func stdout(cmd *cobra.Command) terminal.Stream { return terminal.Open(cmd.OutOrStdout()) }
-
-// stderr is for progress, warnings and summaries.
-func stderr(cmd *cobra.Command) terminal.Stream { return terminal.Open(cmd.ErrOrStderr()) }
+// withVerbs makes a command that only holds others.
+func withVerbs(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
+	// Without these two, a misspelt verb would succeed.
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(verbs...)
+	return cmd
+}

@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 
 	"github.com/kollect/kollect/internal/resource"
 	"github.com/kollect/kollect/internal/resource/action"
@@ -35,7 +30,7 @@ func newRunCommand() *cobra.Command {
 your own credentials. Arguments are KEY=VALUE or flags. A function that changes
 several resources shows them and asks first.
 
-Functions:` + describeFunctions(),
+Functions:` + action.Help(),
 		Example: `  kollect run node:worker-3 node.drain timeout=600
   kollect run 'deployment:prod/*' workload.scale replicas=3 --dry-run
   kollect run -C 'pod:prod/* and G@label:app=web' cmd.run --yes -- cat /etc/hostname
@@ -50,21 +45,6 @@ Functions:` + describeFunctions(),
 	cmd.Flags().BoolVar(&flags.allowIncomplete, "allow-incomplete", false, "run on what was found, even if something could not be listed")
 	flags.addArguments(cmd)
 	return cmd
-}
-
-func describeFunctions() string {
-	var text strings.Builder
-	for _, function := range action.Functions() {
-		fmt.Fprintf(&text, "\n  %-24s%s", function.Name, function.Summary)
-		var keys []string
-		for _, parameter := range function.Parameters {
-			keys = append(keys, strings.TrimSuffix(parameter.Name+"="+parameter.Default, "="))
-		}
-		if len(keys) > 0 {
-			fmt.Fprintf(&text, "\n  %-24s  %s", "", strings.Join(keys, ", "))
-		}
-	}
-	return text.String()
 }
 
 func (f *runFlags) addArguments(cmd *cobra.Command) {
@@ -127,37 +107,18 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	listing, err := set.List(cmd.Context(), catalog.Request{Selector: selector, Grains: call.ReadsGrains})
+	listing, err := call.Select(cmd.Context(), set, selector, f.allowIncomplete)
 	reportGaps(cmd, listing.Gaps)
-	switch {
-	case err != nil:
-		return err
-	case len(listing.Failures) > 0 && !f.allowIncomplete:
-		return errors.New("nothing was run, since discovery is incomplete: narrow it with --kinds or -n, or add --allow-incomplete")
-	case len(listing.Members) == 0:
-		return fmt.Errorf("of what could be read, no resource matches %.200q", selector)
-	}
-	if err := call.Check(listing.Members); err != nil {
+	if err != nil {
 		return err
 	}
-
-	options := action.Options{Batch: int(f.batch), Notify: func(id, message string) {
+	options := action.Options{Batch: int(f.batch), Warnings: cmd.ErrOrStderr(), Notify: func(id, message string) {
 		stderr(cmd).Printf("%s\n", terminal.Safe(id+": "+message))
 	}}
-	if !call.ReadsGrains {
-		access, err := set.Cluster()
-		if err != nil {
-			return err
-		}
-		if call.Changes && len(listing.Members) > 1 && !f.yes && !call.DryRun {
-			if err := confirmRun(cmd, call.Name, cmp.Or(access.Name, access.REST.Host), listing.Members); err != nil {
-				return err
-			}
-		}
-		options.Cluster = access.REST
-		options.Cluster.WarningHandler = rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
+	if !f.yes {
+		options.Confirm = func(cluster string) error { return confirmRun(cmd, call.Name, cluster, listing.Members) }
 	}
-	results, err := call.Run(cmd.Context(), listing.Members, options)
+	results, err := call.Run(cmd.Context(), set, listing.Members, options)
 	if err != nil {
 		return err
 	}
@@ -171,32 +132,15 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if failed > 0 {
 		stderr(cmd).Errorf("%s failed on %d of %d", call.Name, failed, len(listing.Members))
 	}
-	if failed+len(listing.Failures) > 0 {
-		return errFindings
-	}
-	return nil
+	return findingsIf(failed+len(listing.Failures) > 0)
 }
 
 func confirmRun(cmd *cobra.Command, function, cluster string, members []catalog.Member) error {
 	for _, member := range members {
 		stderr(cmd).Printf("  %s\n", terminal.Safe(member.ID))
 	}
-	stderr(cmd).Printf("Run %s on these %d resources in %s? [y/N] ", function, len(members), terminal.Safe(cluster))
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
-		answer <- line
-	}()
-	var line string
-	select {
-	case line = <-answer:
-	case <-cmd.Context().Done():
-	}
-	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line))) {
+	if agrees(cmd, fmt.Sprintf("Run %s on these %d resources in %s?", function, len(members), cluster)) {
 		return nil
-	}
-	if !strings.HasSuffix(line, "\n") {
-		stderr(cmd).Printf("\n")
 	}
 	return errors.New("nothing was changed: answer y, or add --yes")
 }

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
 
@@ -18,14 +16,10 @@ import (
 )
 
 func newServicesCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return withVerbs(&cobra.Command{
 		Use:   "services",
 		Short: "Find a cluster's Prometheus, Loki, Alertmanager, Grafana and Argo CD",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newObserveCommand())
-	return cmd
+	}, newObserveCommand())
 }
 
 type observeFlags struct {
@@ -94,13 +88,10 @@ func (f *observeFlags) run(cmd *cobra.Command) error {
 		pages = make([]discovery.Result, 1)
 		pages[0], err = observer.Observe(cmd.Context(), input)
 	}
-	if err == nil {
-		err = f.print(cmd, pages)
+	if err != nil {
+		return err
 	}
-	if err == nil && !pages[0].ViewComplete() {
-		return errFindings
-	}
-	return err
+	return cmp.Or(f.print(cmd, pages), findingsIf(!pages[0].ViewComplete()))
 }
 
 func (f *observeFlags) parseInput(cmd *cobra.Command) (input discovery.Input, err error) {
@@ -143,35 +134,18 @@ func (f *observeFlags) observer(cmd *cobra.Command) (*discovery.Observer, error)
 
 func (f *observeFlags) printRefusal(cmd *cobra.Command, err error) error {
 	if refusal, ok := errors.AsType[*discovery.Error](err); ok && f.output == "json" {
-		return printObservation(cmd, map[string]*discovery.Error{"error": refusal})
+		return printJSON(cmd, map[string]*discovery.Error{"error": refusal})
 	}
 	stderr(cmd).Errorf("%v", err)
 	return nil
 }
 
-func printObservation(cmd *cobra.Command, value any) error {
-	// A message may quote a path that is not UTF-8.
-	line, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = stdout(cmd).Write(append(line, '\n'))
-	}
-	return err
-}
-
 func (f *observeFlags) print(cmd *cobra.Command, pages []discovery.Result) error {
+	defer warn(cmd, pages[0].Warnings...)
 	if f.output == "json" {
-		for _, page := range pages {
-			if err := printObservation(cmd, page); err != nil {
-				return err
-			}
-		}
-	} else if err := printServiceTable(cmd, pages); err != nil {
-		return err
+		return printLines(cmd, pages...)
 	}
-	for _, warning := range pages[0].Warnings {
-		stderr(cmd).Warnf("%s", warning)
-	}
-	return nil
+	return printServiceTable(cmd, pages)
 }
 
 func printServiceTable(cmd *cobra.Command, pages []discovery.Result) error {

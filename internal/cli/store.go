@@ -12,15 +12,10 @@ import (
 )
 
 func newStoreCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return withVerbs(&cobra.Command{
 		Use:   "store",
 		Short: "Look after the store",
-		// Without these two, a misspelt subcommand would succeed.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newPruneCommand(), newForgetCommand(), newSchemaCommand())
-	return cmd
+	}, newPruneCommand(), newForgetCommand(), newSchemaCommand())
 }
 
 func newPruneCommand() *cobra.Command {

@@ -68,13 +68,8 @@ func addTimeFlag(cmd *cobra.Command, at *time.Time, name, usage string) {
 
 // verdict warns of a filter's doubts, and gives the exit code of an answer.
 func verdict(cmd *cobra.Command, complete bool, doubts ...string) error {
-	for _, doubt := range doubts {
-		stderr(cmd).Warnf("%s", doubt)
-	}
-	if !complete || len(doubts) > 0 {
-		return errFindings
-	}
-	return nil
+	warn(cmd, doubts...)
+	return findingsIf(!complete || len(doubts) > 0)
 }
 
 func countOf(count int64, noun string) string {

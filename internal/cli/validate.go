@@ -25,14 +25,9 @@ file and line. It exits with 2 if there is an error; warnings do not count.`,
 			if err != nil {
 				return err
 			}
-			out := stderr(cmd)
-			for _, warning := range report.Warnings {
-				out.Warnf("%s", warning)
-			}
-			for _, problem := range report.Errors {
-				out.Errorf("%v", problem)
-			}
-			out.Printf("objects: %d, errors: %d, warnings: %d\n", report.Objects, len(report.Errors), len(report.Warnings))
+			warn(cmd, report.Warnings...)
+			printErrors(cmd, report.Errors)
+			stderr(cmd).Printf("objects: %d, errors: %d, warnings: %d\n", report.Objects, len(report.Errors), len(report.Warnings))
 			if len(report.Errors) > 0 {
 				return errReported
 			}

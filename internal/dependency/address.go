@@ -75,7 +75,7 @@ func readAddresses(path string) (addresses map[string]Address, problems manifest
 
 func (e addressEntry) address(refuse func(field, message string)) (address Address) {
 	if e.Port != nil {
-		if address.Port = *e.Port; !isPort(address.Port) {
+		if address.Port = *e.Port; len(validation.IsValidPortNum(int(address.Port))) > 0 {
 			refuse(".port", "must be from 1 to 65535")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -30,7 +31,7 @@ func Connect(config *rest.Config) (*Cluster, error) {
 }
 
 func (c *Cluster) resource(kind, namespace string) dynamic.ResourceInterface {
-	resource := schema.GroupVersionResource{Version: "v1", Resource: strings.TrimSuffix(strings.ToLower(kind), "s") + "s"}
+	resource, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Version: "v1", Kind: kind}) // right for the few kinds here
 	if kind == "EndpointSlice" {
 		resource.Group = "discovery.k8s.io"
 	}

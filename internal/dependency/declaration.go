@@ -111,7 +111,7 @@ func (d Declaration) check(refuse func(field, message string)) {
 	if len(validation.IsDNS1123Label(d.Namespace)) > 0 {
 		refuse("namespace", "must be "+labelRules)
 	}
-	if !isPort(d.Port) {
+	if len(validation.IsValidPortNum(int(d.Port))) > 0 {
 		refuse("port", "is required, and must be from 1 to 65535")
 	}
 	if d.PortName != "" && len(validation.IsDNS1123Label(d.PortName)) > 0 {
@@ -129,8 +129,6 @@ func (d Declaration) check(refuse func(field, message string)) {
 		refuse("why", "mentions an IP address, but "+noAddress)
 	}
 }
-
-func isPort(port int64) bool { return port >= 1 && port <= 65535 }
 
 func mentionsAddress(text string) bool {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != ':' })

@@ -31,18 +31,6 @@ func (d Dependency) ID() string { return d.Namespace + "/" + d.Name }
 // targetPort is the port at the far end.
 func (d Dependency) targetPort() int64 { return cmp.Or(d.Address.Port, d.Port) }
 
-// Where returns the addresses with their port, or names the Secret that has them.
-func (d Dependency) Where() []string {
-	if d.Address.Secret != nil {
-		return []string{fmt.Sprintf("secret:%s:%d", d.Address.Secret, d.targetPort())}
-	}
-	places := make([]string, len(d.Address.Hosts))
-	for i, host := range d.Address.Hosts {
-		places[i] = netip.AddrPortFrom(host, uint16(d.targetPort())).String()
-	}
-	return places
-}
-
 // Set is what a product's tree and an installation's file say together.
 type Set struct {
 	// Dependencies come in the order in which to apply them: bootstrap first,

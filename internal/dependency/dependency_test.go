@@ -34,7 +34,7 @@ func TestDeclarationsOfOneNameAreMerged(t *testing.T) {
 	}
 	var got []string
 	for _, d := range set.Dependencies {
-		got = append(got, strings.Join([]string{d.ID(), strings.Join(d.Where(), ","), d.Why, strings.Join(d.NeededBy, ",")}, "|"))
+		got = append(got, strings.Join([]string{d.ID(), strings.Join(d.where(), ","), d.Why, strings.Join(d.NeededBy, ",")}, "|"))
 	}
 	want := []string{
 		"z/vault|192.0.2.1:8200|Secrets|b",

@@ -32,8 +32,8 @@ type Config struct {
 	RefreshInterval           time.Duration
 }
 
-// proxyTargets are the products that need no login of their own, and so
-// can be reached through its Service proxy.
+// proxyTargets are the products that need no login of their own, and so can be
+// reached through the API server's Service proxy.
 func proxyTargets() []string {
 	return []string{recognize.Alertmanager, recognize.Loki, recognize.Prometheus}
 }

@@ -16,16 +16,13 @@ type Input struct {
 	Cursor *string
 }
 
-// DefaultInput scans, and returns the largest page.
-func DefaultInput() Input { return Input{Limit: maxPageItems} }
-
 // ParseInput reads the JSON form of an input.
 func ParseInput(data []byte) (Input, error) {
 	var members map[string]jsontext.Value
 	if err := json.Unmarshal(data, &members); err != nil || members == nil {
 		return Input{}, Errorf(InvalidInput, `the input must be one JSON object, such as {"limit":100,"cursor":null}`)
 	}
-	input := DefaultInput()
+	input := Input{Limit: maxPageItems}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		switch key {
 		case "limit":

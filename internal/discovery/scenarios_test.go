@@ -330,7 +330,7 @@ func (f *fixture) overlap(meanwhile func()) error {
 		real.ServeHTTP(w, r)
 	})
 	go func() {
-		_, err := f.call(DefaultInput())
+		_, err := f.call(Input{Limit: maxPageItems})
 		done <- err
 	}()
 	select {
@@ -456,7 +456,7 @@ func TestBadInputIsRefusedBeforeAnyRequest(t *testing.T) {
 	f.wantSent(0)
 
 	input, err := ParseInput([]byte(`{"limit":100,"cursor":null}`))
-	f.equal("good input", []any{input, err}, []any{DefaultInput(), nil})
+	f.equal("good input", []any{input, err}, []any{Input{Limit: maxPageItems}, nil})
 }
 
 func TestNothingPrivateLeavesAndOnlyReviewsAndListsAreSent(t *testing.T) {

@@ -66,7 +66,7 @@ func (x extraMonitor) monitor(e entry) Monitor {
 		if !isHost(x.Hostname) {
 			e.refuse("hostname", "is required, and must be a host's name or IP address")
 		}
-		if !isPort(x.Port) {
+		if len(validation.IsValidPortNum(int(x.Port))) > 0 {
 			e.refuse("port", "is required, and must be from 1 to 65535")
 		}
 		monitor.Target = newTarget("tcp", x.Hostname, x.Port)
@@ -84,7 +84,7 @@ func parseURL(text string, e entry) *url.URL {
 		e.refuse("url", "is required, and must be an http:// or https:// URL")
 		return nil
 	}
-	if port, _ := strconv.ParseInt(target.Port(), 10, 64); target.Port() != "" && !isPort(port) {
+	if port, _ := strconv.Atoi(target.Port()); target.Port() != "" && len(validation.IsValidPortNum(port)) > 0 {
 		e.refuse("url", "has a port that is not from 1 to 65535")
 	}
 	if target.User != nil {

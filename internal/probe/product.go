@@ -85,10 +85,8 @@ func (p *declaredProbe) check() {
 	if number, err := strconv.ParseInt(p.Port.StrVal, 10, 32); err == nil {
 		p.Port = intstr.FromInt32(int32(number))
 	}
-	if p.gives("port") && p.Port.Type == intstr.Int && !isPort(int64(p.Port.IntVal)) {
+	if p.gives("port") && p.Port.Type == intstr.Int && len(validation.IsValidPortNum(p.Port.IntValue())) > 0 {
 		p.refuse("port", "must be a name, or from 1 to 65535")
 	}
 	p.Options.check(p.entry)
 }
-
-func isPort(port int64) bool { return port >= 1 && port <= 65535 }

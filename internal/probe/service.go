@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kollect/kollect/internal/fieldmask"
 	"github.com/kollect/kollect/internal/jsonvalue"
@@ -48,7 +50,7 @@ func newService(object source.Object) service {
 		if !numeric || jsonvalue.StringAt(object, "spec", "clusterIP") != "None" {
 			dialled = number
 		}
-		if protocol := jsonvalue.StringAt(port, "protocol"); isPort(dialled) && (protocol == "" || protocol == "TCP") {
+		if cmp.Or(jsonvalue.StringAt(port, "protocol"), "TCP") == "TCP" && len(validation.IsValidPortNum(int(dialled))) == 0 {
 			found.ports = append(found.ports, servicePort{jsonvalue.StringAt(port, "name"), number, dialled})
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
+	"github.com/kollect/kollect/internal/jsonvalue"
 	"github.com/kollect/kollect/internal/sink/ledger"
 )
 
@@ -35,6 +35,19 @@ type Change struct {
 
 // Version returns the row as it is after the change, or as it last was.
 func (c Change) Version() *Version { return cmp.Or(c.After, c.Before) }
+
+// Differences returns what differs, by attribute. It is empty unless the row
+// is there on both sides. The other parts of a row are named in parentheses.
+func (c Change) Differences() []jsonvalue.Difference {
+	if c.Before == nil || c.After == nil {
+		return nil
+	}
+	differences := jsonvalue.Compare(c.Before.Values(), c.After.Values())
+	rest := func(v *Version) map[string]any {
+		return map[string]any{"(id)": v.ID(), "(version)": v.Version, "(errors)": v.Failures()}
+	}
+	return append(differences, jsonvalue.Compare(rest(c.Before), rest(c.After))...)
+}
 
 // Diff is what differs between two moments.
 type Diff struct {
@@ -76,16 +89,9 @@ func (s *Store) LastRun(ctx context.Context, scope Scope) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	began := map[Source]time.Time{}
 	q := s.newQuery("")
 	q.text = fmt.Sprintf(s.lastRuns, q.in("cluster", scope.Clusters))
-	err = s.each(ctx, q, func(scan scanner) error {
-		var source Source
-		var at time.Time
-		err := scan(&source.Cluster, &source.Inventory.Namespace, &source.Inventory.Name, instant{&at})
-		began[source] = at
-		return err
-	})
+	began, err := s.timesBySource(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +140,7 @@ func (s *Store) findChanges(ctx context.Context, d *Diff, from, to *Moment) erro
 		pairs[v.slot()] = pair
 		return nil
 	})
-	for change := range maps.Values(pairs) {
+	for _, change := range pairs {
 		switch v := change.Version(); {
 		case change.Before == nil:
 			change.Verb, change.Unproven = Added, !sees(from.sources[v.Source], v.Partition())

@@ -187,18 +187,23 @@ func (m *Moment) concerns(reading Reading) bool {
 func (s *Store) backdate(ctx context.Context, m *Moment) error {
 	q := s.newQuery(`SELECT ` + sourceColumns + `, max(last_at) FROM ` + s.runs)
 	q.text += ` WHERE first_at <= ` + q.arg(m.At) + ` AND ` + q.in("cluster", m.scope.Clusters) + ` GROUP BY ` + sourceColumns
-	lastRun := map[Source]time.Time{}
-	err := s.each(ctx, q, func(scan scanner) error {
+	lastRun, err := s.timesBySource(ctx, q)
+	for i, r := range m.Readings {
+		m.Readings[i].CheckedAt = earlier(r.CheckedAt, later(r.Since, earlier(lastRun[r.Source], m.At)))
+	}
+	return err
+}
+
+// timesBySource reads the answer to a query for sourceColumns and a time.
+func (s *Store) timesBySource(ctx context.Context, q *query) (map[Source]time.Time, error) {
+	times := map[Source]time.Time{}
+	return times, s.each(ctx, q, func(scan scanner) error {
 		var source Source
 		var at time.Time
 		err := scan(&source.Cluster, &source.Inventory.Namespace, &source.Inventory.Name, instant{&at})
-		lastRun[source] = earlier(at, m.At)
+		times[source] = at
 		return err
 	})
-	for i, r := range m.Readings {
-		m.Readings[i].CheckedAt = earlier(r.CheckedAt, later(r.Since, lastRun[r.Source]))
-	}
-	return err
 }
 
 func (s *Store) readings(ctx context.Context, q *query) ([]Reading, error) {

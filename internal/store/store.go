@@ -142,10 +142,10 @@ func (s *Store) recordsIn(scope Scope) ([]record, error) {
 		}
 		return nil, fmt.Errorf("the store has no cluster %q: it has %s", cluster, someOf(known))
 	}
-	return slices.DeleteFunc(slices.Clone(s.inventories), func(r record) bool { return !admits(scope.Clusters, r.Cluster) }), nil
+	return slices.DeleteFunc(slices.Clone(s.inventories), func(r record) bool {
+		return len(scope.Clusters) > 0 && !slices.Contains(scope.Clusters, r.Cluster)
+	}), nil
 }
-
-func admits(only []string, name string) bool { return len(only) == 0 || slices.Contains(only, name) }
 
 func someOf(names []string) string {
 	const most = 10

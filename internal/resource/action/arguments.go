@@ -168,10 +168,10 @@ func (t Type) parse(text string) (any, error) {
 		}
 		return nil, errors.New("true or false")
 	case Seconds:
-		duration, err := time.ParseDuration(text + "s")
-		if err != nil || strings.HasSuffix(text, "m") { // "5m" is not "5ms"
-			duration, err = time.ParseDuration(text)
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			text += "s"
 		}
+		duration, err := time.ParseDuration(text)
 		if err != nil || duration < 0 {
 			return nil, errors.New("a number of seconds, or a time such as 5m")
 		}

@@ -17,7 +17,7 @@ func TestArgumentsAsSaltAndKubectlUsersWriteThem(t *testing.T) {
 		"workload.scale 010":                            "map[replicas:10]",
 	} {
 		words := strings.Fields(line)
-		function, err := Lookup(words[0])
+		function, err := lookup(words[0])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,6 +38,8 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"workload.scale 1 2":                   `"2" is one argument too many`,
 		"workload.scale replicas=1 replicas=2": "given twice",
 		"node.drain force=maybe":               "must be true or false",
+		"node.drain timeout=1h30":              "must be a number of seconds",
+		"node.drain timeout=5n":                "must be a number of seconds",
 		"node.drain timeout=-1":                "must be a number of seconds",
 		"node.taint a Sometimes":               "must be NoSchedule",
 		"node.untaint a effect=":               "must be NoSchedule",

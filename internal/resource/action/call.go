@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/kollect/kollect/internal/resource"
 	"github.com/kollect/kollect/internal/resource/catalog"
 )
 
@@ -26,7 +28,7 @@ type Call struct {
 
 // Prepare checks a function's name and arguments. It sends no request.
 func Prepare(name string, input Input) (*Call, error) {
-	function, err := Lookup(name)
+	function, err := lookup(name)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +43,23 @@ func Prepare(name string, input Input) (*Call, error) {
 	return &Call{function, parsed.dryRun, run}, nil
 }
 
-// Check returns an error if any member is of a kind that the function is not for.
-func (c *Call) Check(members []catalog.Member) error {
+// Select lists the resources to run on, and refuses a set that is empty, may be
+// lacking some, or has a kind that the function is not for. The listing's gaps
+// come with an error too.
+func (c *Call) Select(ctx context.Context, set *catalog.Catalog, selector *resource.Selector, allowIncomplete bool) (catalog.Listing, error) {
+	listing, err := set.List(ctx, catalog.Request{Selector: selector, Grains: c.readsGrains})
+	switch {
+	case err != nil:
+		return listing, err
+	case len(listing.Failures) > 0 && !allowIncomplete:
+		return listing, errors.New("nothing was run, since discovery is incomplete: narrow it with --kinds or -n, or add --allow-incomplete")
+	case len(listing.Members) == 0:
+		return listing, fmt.Errorf("of what could be read, no resource matches %.200q", selector)
+	}
+	return listing, c.checkKinds(listing.Members)
+}
+
+func (c *Call) checkKinds(members []catalog.Member) error {
 	var wrong []string
 	for _, member := range members {
 		if c.kinds != nil && !slices.Contains(c.kinds, member.Kind.Name) {
@@ -70,26 +87,42 @@ type Result struct {
 
 // Options are for Run.
 type Options struct {
-	// Cluster may be nil for a function that reads grains.
-	Cluster *rest.Config
 	// Batch is how many run at once; 0 is the function's default.
 	Batch int
 	// Notify is told, concurrently, why a resource takes time.
 	Notify func(id, message string)
+	// Confirm is asked before several resources are changed, unless it is nil.
+	Confirm func(cluster string) error
+	// Warnings takes those of the API server.
+	Warnings io.Writer
 }
 
 var errNotStarted = errors.New("not started: the run was interrupted")
 
 // Run returns the results in the order of members, each as soon as it is there.
 // The work starts when they are ranged over. One failure stops no other.
-func (c *Call) Run(ctx context.Context, members []catalog.Member, options Options) (iter.Seq[Result], error) {
-	var shared *clients
-	if !c.ReadsGrains {
-		var err error
-		if shared, err = newClients(options.Cluster); err != nil {
+func (c *Call) Run(ctx context.Context, set *catalog.Catalog, members []catalog.Member, options Options) (iter.Seq[Result], error) {
+	if c.readsGrains {
+		return c.runEach(ctx, nil, members, options), nil
+	}
+	access, err := set.Cluster()
+	if err != nil {
+		return nil, err
+	}
+	if c.Changes && !c.DryRun && len(members) > 1 && options.Confirm != nil {
+		if err := options.Confirm(cmp.Or(access.Name, access.REST.Host)); err != nil {
 			return nil, err
 		}
 	}
+	access.REST.WarningHandler = rest.NewWarningWriter(options.Warnings, rest.WarningWriterOptions{Deduplicate: true})
+	shared, err := newClients(access.REST)
+	if err != nil {
+		return nil, err
+	}
+	return c.runEach(ctx, shared, members, options), nil
+}
+
+func (c *Call) runEach(ctx context.Context, shared *clients, members []catalog.Member, options Options) iter.Seq[Result] {
 	return inOrder(ctx, members, cmp.Or(options.Batch, c.batch, defaultBatch), func(ctx context.Context, member catalog.Member) Result {
 		result, err := Result{ID: member.ID}, errNotStarted
 		if ctx.Err() == nil {
@@ -99,7 +132,7 @@ func (c *Call) Run(ctx context.Context, members []catalog.Member, options Option
 			result.Error = err.Error()
 		}
 		return result
-	}), nil
+	})
 }
 
 // inOrder does at most batch items at once, and yields their results in order.

@@ -9,8 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/kollect/kollect/internal/resource/catalog"
 )
 
@@ -25,11 +23,7 @@ func runWith(ctx context.Context, t *testing.T, name string, count, batch int, w
 	for i := range members {
 		members[i].ID = fmt.Sprint(i)
 	}
-	results, err := call.Run(ctx, members, Options{Cluster: &rest.Config{Host: "https://127.0.0.1:1"}, Batch: batch})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return slices.Collect(results)
+	return slices.Collect(call.runEach(ctx, nil, members, Options{Batch: batch}))
 }
 
 func TestBatchBoundsTheWorkAndFailuresStopNoOther(t *testing.T) {

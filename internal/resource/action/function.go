@@ -19,9 +19,9 @@ type Function struct {
 	Parameters []Parameter
 	// Changes is set if the function can change the cluster.
 	Changes bool
-	// ReadsGrains is set if it needs every grain of its members, and no cluster.
-	ReadsGrains bool
 
+	// readsGrains is set if it needs every grain of its members, and no cluster.
+	readsGrains bool
 	// kinds are those that it works on; nil is all.
 	kinds []string
 	// batch replaces defaultBatch.
@@ -67,8 +67,8 @@ func Functions() []Function {
 		workloadFunctions(), []Function{execFunction()}, logFunctions(), []Function{applyFunction()})
 }
 
-// Lookup finds a function by its name, or by that in Salt's Kubernetes extension.
-func Lookup(name string) (Function, error) {
+// lookup finds a function by its name, or by that in Salt's Kubernetes extension.
+func lookup(name string) (Function, error) {
 	bare := strings.TrimPrefix(name, "kuberesource_")
 	var names []string
 	for _, function := range Functions() {
@@ -84,4 +84,20 @@ func Lookup(name string) (Function, error) {
 		return Function{}, fmt.Errorf("unknown function `%s` (did you mean `%s`?)", name, nearest)
 	}
 	return Function{}, fmt.Errorf("unknown function `%.80s`: use one of %s", name, strings.Join(names, ", "))
+}
+
+// Help lists the functions with their parameters, each on a new line.
+func Help() string {
+	var text strings.Builder
+	for _, function := range Functions() {
+		fmt.Fprintf(&text, "\n  %-24s%s", function.Name, function.Summary)
+		var keys []string
+		for _, parameter := range function.Parameters {
+			keys = append(keys, strings.TrimSuffix(parameter.Name+"="+parameter.Default, "="))
+		}
+		if len(keys) > 0 {
+			fmt.Fprintf(&text, "\n  %-24s  %s", "", strings.Join(keys, ", "))
+		}
+	}
+	return text.String()
 }

@@ -16,7 +16,7 @@ var errAbsent = errors.New("it does not exist")
 func inspectFunctions() []Function {
 	return []Function{
 		{Name: "test.ping", Summary: "Check that the object exists", prepare: always(ping)},
-		{Name: "grains.items", Summary: "Print the grains", ReadsGrains: true, prepare: always(grains)},
+		{Name: "grains.items", Summary: "Print the grains", readsGrains: true, prepare: always(grains)},
 		{Name: "show", Summary: "Print the object, scrubbed; of a Secret, only its metadata", prepare: always(show)},
 	}
 }

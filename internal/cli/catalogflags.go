@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,11 +52,8 @@ func pillarFlagName(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 
 // open checks the pillar and the flags. It sends no request.
 func (f *catalogFlags) open(cmd *cobra.Command) (*catalog.Catalog, error) {
-	// An unset shell variable must not lift a filter.
-	for _, name := range []string{"config", "kinds", "namespaces", "label-selector", "resources"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == flag.DefValue {
-			return nil, errors.New("--" + name + " is empty")
-		}
+	if err := refuseEmpty(cmd, "config", "kinds", "namespaces", "label-selector", "resources"); err != nil {
+		return nil, err
 	}
 	keys := f.keys
 	keys.Kubeconfig, keys.Context = f.cluster.kubeconfig, f.cluster.context
@@ -77,18 +73,14 @@ func (f *catalogFlags) open(cmd *cobra.Command) (*catalog.Catalog, error) {
 	}
 	set, err := catalog.New(pillar.With(keys))
 	if err == nil {
-		reportGaps(cmd, catalog.Gaps{Warnings: set.Warnings})
+		warn(cmd, set.Warnings...)
 	}
 	return set, err
 }
 
 func reportGaps(cmd *cobra.Command, gaps catalog.Gaps) {
-	for _, warning := range gaps.Warnings {
-		stderr(cmd).Warnf("%s", warning)
-	}
-	for _, failure := range gaps.Failures {
-		stderr(cmd).Errorf("%v", failure)
-	}
+	warn(cmd, gaps.Warnings...)
+	printErrors(cmd, gaps.Failures)
 }
 
 // completeKinds offers the start of an ID.

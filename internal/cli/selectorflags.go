@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kollect/kollect/internal/resource"
+	"github.com/kollect/kollect/internal/store"
 )
 
 // selectorFlags are Salt's flags for the forms of a selector. Each takes the
@@ -54,4 +55,23 @@ func (f *selectorFlags) only(args []string) (*resource.Selector, error) {
 		return nil, errors.New("give one selector, in quotes; list several IDs with -L a,b")
 	}
 	return selector, err
+}
+
+// filterFlags choose among stored rows.
+type filterFlags struct {
+	selector selectorFlags
+	where    string
+}
+
+func (f *filterFlags) add(cmd *cobra.Command) {
+	f.selector.add(cmd)
+	cmd.Flags().StringVar(&f.where, "where", "", "only rows for which this `CEL` holds; it sees attributes, cluster, id, kind, name, now and row")
+}
+
+func (f *filterFlags) compile(args []string) (*store.Filter, error) {
+	selector, err := f.selector.only(args)
+	if err != nil {
+		return nil, err
+	}
+	return store.NewFilter(selector, f.where)
 }

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kollect/kollect/internal/kubeconfig"
+	"github.com/kollect/kollect/internal/probe"
+	"github.com/kollect/kollect/internal/source"
+	"github.com/kollect/kollect/internal/source/cluster"
+	"github.com/kollect/kollect/internal/source/file"
+)
+
+// probeFlags say where the monitors of `probes` come from.
+type probeFlags struct {
+	productFlags
+	from                 []string
+	extra, clusterDomain string
+	apiServer            bool
+}
+
+func (f *probeFlags) add(cmd *cobra.Command) {
+	f.productFlags.add(cmd)
+	addClusterDomainFlag(cmd, &f.clusterDomain)
+	cmd.Flags().StringArrayVar(&f.from, "from", nil, "read Services from this file or directory, or - for standard input, and not from the cluster (repeatable)")
+	cmd.Flags().StringVar(&f.extra, "extra", "", "file of monitors for what has no Service, and for heartbeats")
+	cmd.Flags().BoolVar(&f.apiServer, "api-server", true, "monitor the kubeconfig's API server")
+}
+
+func (f *probeFlags) monitors(cmd *cobra.Command) ([]probe.Monitor, error) {
+	inputs, offline := probe.Inputs{Dir: f.dir, ClusterDomain: f.clusterDomain, Extra: f.extra}, len(f.from) > 0
+	context, err := f.cluster.load()
+	switch {
+	case err == nil && f.apiServer:
+		inputs.APIServer = context.REST
+	case err == nil, offline && !f.apiServer:
+	case offline && errors.Is(err, kubeconfig.ErrNone):
+		stderr(cmd).Warnf("there is no kubeconfig, and so no monitor for the API server")
+	default:
+		return nil, err
+	}
+	if offline {
+		inputs.Services, err = f.servicesFromFiles(cmd)
+	} else {
+		inputs.Services, err = cluster.New(context.REST)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := f.guardExtra(cmd, &inputs); err != nil {
+		return nil, err
+	}
+	monitors, warnings, err := probe.Load(cmd.Context(), inputs)
+	if err != nil {
+		return nil, reportProblems(cmd, err)
+	}
+	warn(cmd, warnings...)
+	return monitors, nil
+}
+
+func (f *probeFlags) servicesFromFiles(cmd *cobra.Command) (source.Source, error) {
+	files, report, err := file.Load(cmd.Context(), file.Options{
+		Paths: f.from, Stdin: cmd.InOrStdin(),
+		Wanted: map[schema.GroupKind]file.Want{probe.ServiceKind.GroupKind(): {Mask: probe.ServiceMask}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	warn(cmd, slices.Concat(report.Notes, report.Warnings)...)
+	return files, reportProblems(cmd, report.Errors.Err())
+}
+
+// guardExtra tells the probes which addresses already have a shim.
+func (f *probeFlags) guardExtra(cmd *cobra.Command, inputs *probe.Inputs) error {
+	if f.extra == "" {
+		return nil
+	}
+	if f.installation == "" {
+		stderr(cmd).Warnf("without --installation, --extra is not checked against the dependencies' addresses")
+		return nil
+	}
+	set, err := f.dependencies(cmd)
+	if err != nil {
+		return err
+	}
+	inputs.ServiceAt = set.ShimAt
+	if len(f.from) > 0 && set.UsesSecrets() {
+		stderr(cmd).Warnf("with --from, --extra is not checked against the addresses that are in Secrets")
+		return nil
+	}
+	return f.resolveSecrets(cmd, set)
+}
