@@ -35,7 +35,7 @@ func parse(t *testing.T, text string) (value any) {
 }
 
 func TestEachFormatHasItsDocumentedFields(t *testing.T) {
-	const probes = `probes: [{id: p, type: https, path: "/a?b=$c", keyword: a.b, accepted_statuscodes: [200-201, 429], ignore_tls: true, auth: "bearer:KEY", interval: 5}]`
+	const probes = `probes: [{id: p, type: https, path: "/a?b=$c", keyword: a.b, accepted_statuscodes: [200-201, 429], ignore_tls: true, auth: "bearer:KEY", interval: 5, retry_interval: 7}]`
 	const extra = `
 defaults: {interval: 30, maxretries: 0}
 monitors:
@@ -62,7 +62,7 @@ external-endpoints:
 - {name: The quick brown fox jumps over the lazy dog, token: ` + token + `, heartbeat: {interval: 600s}}`},
 		AutoKuma: {
 			"nas.json": `{name: nas, type: port, hostname: "2001:db8::1", port: 445, interval: 30, max_retries: 0, retry_interval: 60}`,
-			"web-p.json": `{name: web-p, type: keyword, url: "https://web.a.svc.k8s.test:80/a?b=$c", keyword: a.b, interval: 5, max_retries: 2, retry_interval: 60,
+			"web-p.json": `{name: web-p, type: keyword, url: "https://web.a.svc.k8s.test:80/a?b=$c", keyword: a.b, interval: 5, max_retries: 2, retry_interval: 7,
 				ignore_tls: true, accepted_statuscodes: [200-201, "429"], headers: "{\"Authorization\": \"Bearer {{ get_env(name='AUTOKUMA__ENV__KEY') }}\"}"}`,
 			"The quick brown fox jumps over the lazy dog.json": `{name: The quick brown fox jumps over the lazy dog, type: push, push_token: ` + token + `,
 				interval: 600, max_retries: 0, retry_interval: 60}`,
@@ -77,6 +77,20 @@ external-endpoints:
 				t.Errorf("%s: %s", file.Name, diff)
 			}
 		}
+	}
+}
+
+func TestAnExtraMonitorOverridesTheDefaultsOnlyForItself(t *testing.T) {
+	rendering := render(t, AutoKuma, "", `
+defaults: {accepted_statuscodes: [200, 204], ignore_tls: true, retry_interval: 9}
+monitors:
+- {name: a, type: http, url: "https://a.example/x", why: w, accepted_statuscodes: [401], ignore_tls: false, maxretries: 5}
+- {name: b, type: http, url: "http://b.example", why: w}`)
+	want := `
+- {name: a, type: http, url: "https://a.example/x", accepted_statuscodes: ["401"], ignore_tls: false, interval: 60, max_retries: 5, retry_interval: 9}
+- {name: b, type: http, url: "http://b.example", accepted_statuscodes: ["200", "204"], ignore_tls: true, interval: 60, max_retries: 2, retry_interval: 9}`
+	if diff := cmp.Diff(parse(t, want), parse(t, string(rendering.Stream))); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -103,6 +103,25 @@ func TestTheExamplesVaultIsDownWhileSealed(t *testing.T) {
 	}
 }
 
+func TestFlagsReachTheMonitors(t *testing.T) {
+	user := testenv.NewUser(t, "KOLLECT_PUSH_SALT=other")
+	user.Write("service.yaml", "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}")
+	user.Write("probes/a.yaml", "probes: [{id: p, type: http}]")
+	user.Write("extra.yaml", "monitors: [{name: The quick brown fox jumps over the lazy dog, type: push, why: w}]")
+	user.Write("kubeconfig", `{current-context: a, contexts: [{name: a, context: {cluster: a}}, {name: b, context: {cluster: b}}],
+  clusters: [{name: a, cluster: {server: "https://192.0.2.1"}}, {name: b, cluster: {server: "https://192.0.2.2"}}]}`)
+	rendered := user.Run(0, "probes", "render", "--format", "gatus", "--from", "service.yaml", "--extra", "extra.yaml",
+		"--cluster-domain", "k8s.test", "--kubeconfig", "kubeconfig", "--context", "b", "--salt-file", user.Write("salt", "key\n")).Stdout
+	wantIn(t, rendered, "http://a.default.svc.k8s.test:80/")
+	wantIn(t, rendered, "https://192.0.2.2/readyz")
+	wantIn(t, rendered, "f7bc83f430538424b13298e6aa6fb143") // half of a widely published HMAC under that key
+
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer silent.Close()
+	checked := user.Run(1, "probes", "check", "--from", "service.yaml", "--api-server=false", "--resolve", "*="+silent.Listener.Addr().String(), "--timeout", "50ms")
+	wantIn(t, checked.Stdout, "no answer in 50ms")
+}
+
 // closedPort is bound, so that nobody else takes it, but does not listen.
 func closedPort(t *testing.T) int {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)

@@ -174,6 +174,7 @@ func TestPruningNeedsProof(t *testing.T) {
 	s.changes("", func() {
 		wantStates(t, s.run(1, "apply", "--owner", "other"), "prune/db conflict")
 		wantStates(t, s.run(0, "apply", "--owner", ""), "prune/db unchanged")
+		wantStates(t, s.run(1, "check", "--owner", "other"), "prune/db conflict")
 		wantIn(t, s.run(2, "apply", "--prune", "--dir", t.TempDir()).Stderr, "cannot prune")
 		s.has("cache: {secretRef: {name: absent, key: HOST}}")
 		wantIn(t, s.run(2, "apply", "--prune").Stderr, "there is no Secret default/absent")

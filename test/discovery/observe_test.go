@@ -150,6 +150,38 @@ func TestPagingAndRefusalsOnTheCommandLine(t *testing.T) {
 	}
 }
 
+func TestTheConfigurationNamesAndNarrowsTheView(t *testing.T) {
+	user, _ := newObserver(t, "narrow")
+	user.Env = append(user.Env, "XDG_DATA_HOME="+filepath.Join(user.Dir, "data"))
+	scopes := map[string]bool{}
+	for _, test := range []struct{ instance, more, want string }{
+		{"one", "", "grafana, loki via loki"},
+		{"two", "", "grafana, loki via loki"},
+		{"one", "recognizers: [loki]", "loki via loki"},
+		{"one", "service_proxy: {targets: [prometheus]}", "grafana, loki"},
+	} {
+		config := "instance: " + test.instance + "\nconnection: edge\nnamespaces: [narrow]\n" + test.more
+		result := parse(t, user.Pipe(config, 0, observe("--config", "-", "-o", "json")...).Stdout)
+		var marks []string
+		for _, item := range result.Items {
+			if item.Candidate != nil {
+				marks = append(marks, item.Recognition.Provider+" via "+item.Candidate.TargetAdapter)
+			} else if item.Recognition != nil {
+				marks = append(marks, item.Recognition.Provider)
+			}
+		}
+		slices.Sort(marks)
+		got := []string{strings.Join(marks, ", "), result.Provenance.Instance, result.Provenance.Resource, result.Items[0].SourceConnection}
+		if diff := cmp.Diff([]string{test.want, test.instance, "edge:services", "edge"}, got); diff != "" || scopes[result.ScopeRef] {
+			t.Errorf("%+v: shares a scope: %t\n%s", test, scopes[result.ScopeRef], diff)
+		}
+		scopes[result.ScopeRef] = true
+	}
+	if _, err := os.Stat(filepath.Join(user.Dir, "data", "kollect", "services.db")); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWatchScansAgainUntilInterrupted(t *testing.T) {
 	user, _ := newObserver(t, "watching")
 	watch := user.Start(observe("--watch", "-o", "json")...)

@@ -100,8 +100,11 @@ func TestDrainWaitsForABudgetThatCanRecover(t *testing.T) {
 	expectText(t, user.Run(1, "run", "node:worker-4", "node.drain").Stdout, "no controller", "recover/old")
 	expectText(t, user.Run(1, "run", "node:worker-4", "node.drain", "--force", "timeout=1").Stdout, "held by pod_disruption_budget:recover/quorum")
 
-	drain := user.Start("run", "node:worker-4", "node.drain", "force=true", "-o", "json")
+	// Only --batch lets the second node start while the first is held.
+	w.Apply(t, node("worker-4b"))
+	drain := user.Start("run", "node:worker-4*", "node.drain", "force=true", "--batch", "2", "--yes", "-o", "json")
 	awaitText(t, &drain.Stderr, "waiting: pod:recover/old is held by")
+	w.awaitField(t, "true", "{.spec.unschedulable}", "node", "worker-4b")
 	nodetest.MarkReady(t, w.Client, "recover", 2)
 	expect(t, drain.Wait(), 0)
 	expectText(t, drain.Stdout.String(), `"pod:recover/old"`)
@@ -114,7 +117,8 @@ func TestDrainLeavesDaemonSetsAndLocalData(t *testing.T) {
 	w.Apply(t, node("worker-5"))
 	w.Kubectl(t, "taint", "node", "worker-5", "node.kubernetes.io/not-ready-")
 	w.Apply(t, workload("DaemonSet", "daemon", "agent", "worker-5", "")+
-		strings.Replace(pod("daemon", "scratch", "worker-5"), "containers:", "volumes: [{name: tmp, emptyDir: {}}], containers:", 1))
+		// With no kubelet, this pod goes only if the drain cuts its grace period to nothing.
+		strings.Replace(pod("daemon", "scratch", "worker-5"), "Seconds: 0,", "Seconds: 3600, volumes: [{name: tmp, emptyDir: {}}],", 1))
 	nodetest.MarkReady(t, w.Client, "daemon", 2)
 	agent := w.podNames(t, "daemon", "agent")
 

@@ -31,6 +31,8 @@ func TestPillarModeNeedsNoKubeconfig(t *testing.T) {
 		`[{"id": "node:worker-3", "grains": {"kind": "node", "namespace": null, "name": "worker-3"}}]`)
 	expectLines(t, user.Run(0, "run", "--config", pillar, "-G", "namespace:prod", "grains.items"),
 		"cron_job:prod/backup:", "    kind: cron_job", "    name: backup", "    namespace: prod")
+	expectLines(t, user.Run(0, "resources", "--config", pillar, "-P", `name:work\w+-\d$`, "-o", "yaml"),
+		"- grains:", "    kind: node", "    name: worker-3", "    namespace: null", "  id: node:worker-3")
 	expectLines(t, user.Run(0, "resources", "--config", pillar, "--resources", "pod:a/b"), "pod:a/b")
 	expectText(t, user.Run(2, "resources", "--config", pillar, "pod:*").Stderr, `no resource matches "pod:*"`)
 }
@@ -71,4 +73,19 @@ func TestUnreachableClusterIsOneError(t *testing.T) {
 	output = user.Run(1, "resources", "--mode", "merge", "--resources", "node:a")
 	expectLines(t, output, "node:a")
 	expect(t, strings.Count(output.Stderr, "cannot reach"), 1)
+}
+
+func TestFlagsOverrideThePillarsChoiceOfCluster(t *testing.T) {
+	w, user := admin(t)
+	// Neither of this file's clusters is there.
+	first, second := testenv.FreeAddress(t), testenv.FreeAddress(t)
+	user.Write("down", `{current-context: a, contexts: [{name: a, context: {cluster: a}}, {name: b, context: {cluster: b}}],
+  clusters: [{name: a, cluster: {server: "https://`+first+`"}}, {name: b, cluster: {server: "https://`+second+`"}}]}`)
+	const plain, withContext = "kubernetes: {kubeconfig: ~/down}", "kubernetes: {kubeconfig: ~/down, context: b}"
+	list := []string{"resources", "--config", "-", "namespace:default"}
+
+	expectText(t, user.Pipe(plain, 2, list...).Stderr, first)
+	expectText(t, user.Pipe(withContext, 2, list...).Stderr, second)
+	expectText(t, user.Pipe(withContext, 2, append(list, "--context", "a")...).Stderr, first)
+	expectLines(t, user.Pipe(plain, 0, append(list, "--kubeconfig", w.Kubeconfig)...), "namespace:default")
 }

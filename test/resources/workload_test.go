@@ -66,5 +66,9 @@ metadata:
 	expectLines(t, user.Run(0, append(run, "force_conflicts=true")...),
 		"deployment:apply/other:", "    deployment:apply/other configured", "    configmap:apply/other-notes created")
 
+	// A second template would take the first one's label away, but for a manager of its own.
+	user.Run(0, "run", "deployment:apply/cart", "state.apply", user.Write("tier.yaml", "metadata: {labels: {tier: web}}"), "field_manager=tiers")
+	expect(t, w.field(t, "{.metadata.labels.owner} {.metadata.labels.tier}", "deployment", "-n", "apply", "cart"), "deployment-cart web")
+
 	expectText(t, user.Run(1, "run", "deployment:apply/other", "state.apply", user.Write("typo.yaml", "spec: {replicass: 1}")).Stdout, "replicass")
 }

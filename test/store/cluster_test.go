@@ -46,6 +46,10 @@ subjects: [{kind: User, name: limited}]
 	a.ask(1, "~ deployment:open/web\n    images[0]: web:1 → web:2\n", denied, "diff", before, during)
 	a.ask(1, "+ deployment:closed/hidden (first seen)\n", denied, "diff", during)
 	a.ask(0, "", []string{"no change", "NOT incomplete"}, "diff", during, "-n", "open")
+	for _, store := range a.stores() {
+		wantPhrases(t, a.Run(1, "coverage", "--at", during, "--store", store).Stdout, "denied")
+		wantPhrases(t, a.Run(0, "coverage", "--at", during, "-n", "open", "--store", store).Stdout, "open", "NOT denied")
+	}
 }
 
 func TestQueriesWorkWhileAWatchWrites(t *testing.T) {

@@ -67,6 +67,53 @@ func TestTwoClustersAreComparedAndOneGoesSilent(t *testing.T) {
 	}
 }
 
+func TestFlagsNarrowEachQuestion(t *testing.T) {
+	a := newAnalyst(t)
+	both := func(tag string) string {
+		return deployment("shop", "web", "web:"+tag) + deployment("data", "db", "db:"+tag)
+	}
+	a.collectFiles("prod", both("1"))
+	alike := a.collectFiles("staging", both("1"))
+	a.collectFiles("prod", both("2"))
+	a.collectFiles("staging", both("3"))
+
+	const web = "ID                   IMAGES\ndeployment:shop/web  web:2\n"
+	const webChanged = "~ deployment:shop/web\n    images[0]: web:1 → web:2\n"
+	for _, narrow := range [][]string{
+		{"-n", "shop"}, {"-L", "deployment:shop/web"}, {"-E", ".*/w"}, {"-G", "name:WEB"}, {"-P", `images:web:\d`}, {"-C", "not */db"}, {"--where", `name == "web"`},
+	} {
+		a.ask(0, web, []string{"NOT staging"}, append([]string{"get", "--cluster", "prod", "--columns", "images"}, narrow...)...)
+		a.ask(0, webChanged, nil, append([]string{"diff", alike, "--cluster", "prod"}, narrow...)...)
+	}
+	a.ask(1, "~ deployment:shop/web\n    images[0]: web:2 → web:3\n", nil, "diff", "--clusters", "prod,staging", "-n", "shop", "--exit-code")
+	a.ask(0, "", []string{"no change"}, "diff", "--clusters", "prod,staging", "--at", alike, "--exit-code")
+	wantPhrases(t, a.Run(0, "diff", "--cluster", "prod", "--store", "inventory.db").Stdout, "web:2", "NOT web:3")
+
+	for _, store := range a.stores() {
+		wantPhrases(t, a.Run(0, "history", "deployment:shop/web", "--cluster", "prod", "--store", store).Stdout, "web:2", "NOT web:3")
+		wantPhrases(t, a.Run(0, "coverage", "--cluster", "prod", "--store", store).Stdout, "prod", "NOT staging")
+	}
+	wantPhrases(t, a.Run(0, "get", "--store", a.database.DSN, "--table", "public.inventory").Stdout, "web:2")
+	wantPhrases(t, a.Run(2, "get", "--store", a.database.DSN, "--table", "other").Stderr, "has not written table public.other")
+	a.ask(2, "", []string{`no inventory "team/apps"`}, "store", "forget", "--cluster", "prod", "--inventory", "team/apps")
+	a.ask(0, "", []string{"prod: ended 2 rows"}, "store", "forget", "--cluster", "prod", "--inventory", "_cli/default")
+}
+
+func TestEachQuestionAnswersInEachFormat(t *testing.T) {
+	user := newReader(t)
+	for _, test := range []struct{ question, json, ndjson, yaml, csv string }{
+		{"get", `"itemCount": 1`, `{"cluster":"prod",`, "- cluster: prod", "cluster,"},
+		{"diff", `[` + "\n" + `  {"change":"added"`, `{"change":"added"`, "  change: added", "change,id,"},
+		{"history deployment:shop/web", `[` + "\n" + `  {"id":`, `"began":"first seen"`, "  began: first seen", "id,cluster,"},
+		{"coverage", `[` + "\n" + `  {"cluster":`, `"silent":false}`, "  state: complete", "cluster,inventory,"},
+		{"sql VALUES(7)", `[` + "\n" + `  {"column1":7}`, `{"column1":7}`, "- column1: 7", "column1\r\n7"},
+	} {
+		for format, want := range map[string]string{"json": test.json, "ndjson": test.ndjson, "yaml": test.yaml, "csv": test.csv} {
+			wantPhrases(t, user.Run(0, append(strings.Fields(test.question), "-o", format)...).Stdout, want)
+		}
+	}
+}
+
 func TestBadQuestionsAreNamed(t *testing.T) {
 	user := testenv.NewUser(t)
 	wantPhrases(t, user.Run(2, "get").Stderr, "`kollect collect` makes one")

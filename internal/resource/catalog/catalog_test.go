@@ -84,6 +84,8 @@ func TestSearchesAskForNoMoreThanIsSelected(t *testing.T) {
 		config         Config
 		selector, want string
 	}{
+		{Config{}, "*", "configmap: custom_resource_definition: daemonset: deployment: ingress: namespace: network_policy: node: " +
+			"persistent_volume: persistent_volume_claim: priority_class: replicaset: resource_quota: secret: service: statefulset:"},
 		{Config{}, "pod:*", "pod:"},
 		{Config{}, "L@pod:a/x,pod:b/y or pod:a/* or pod:a/z*", "pod:a/ pod:b/y"},
 		{Config{}, "pod:a/x or pod:*", "pod:"},

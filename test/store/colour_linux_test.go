@@ -1,0 +1,51 @@
+package store_test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"unsafe"
+
+	"github.com/kollect/kollect/internal/testenv"
+)
+
+// onTerminal returns what a command shows on a pseudo-terminal.
+func onTerminal(t *testing.T, user *testenv.User, args ...string) string {
+	t.Helper()
+	check := testenv.Checks{T: t}
+	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
+	check.Must(err)
+	defer screen.Close()
+	var locked, number uint32
+	size := [4]uint16{24, 200}
+	for request, value := range map[uintptr]unsafe.Pointer{
+		syscall.TIOCSPTLCK: unsafe.Pointer(&locked), syscall.TIOCGPTN: unsafe.Pointer(&number), syscall.TIOCSWINSZ: unsafe.Pointer(&size),
+	} {
+		if _, _, errno := syscall.Syscall(syscall.SYS_IOCTL, screen.Fd(), request, uintptr(value)); errno != 0 {
+			t.Fatal(errno)
+		}
+	}
+	device, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
+	check.Must(err)
+	cmd := user.Command(args...)
+	cmd.Stdout, cmd.Stderr = device, device
+	check.Must(cmd.Run())
+	check.Must(device.Close())
+	shown, _ := io.ReadAll(screen) // its end is an error, and not EOF
+	return string(shown)
+}
+
+func TestColourIsOnlyForATerminalThatWantsIt(t *testing.T) {
+	user := newReader(t)
+	wantPhrases(t, user.Run(0, "diff").Stdout, "+ deployment:shop/web", "NOT \x1b")
+	for variable, coloured := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false, "TERM=dumb": false} {
+		viewer := *user
+		viewer.Env = append([]string{variable}, user.Env...)
+		if shown := onTerminal(t, &viewer, "diff"); !strings.Contains(shown, "+ deployment:shop/web") || strings.Contains(shown, "\x1b[32m") != coloured {
+			t.Errorf("with %s it showed %q", variable, shown)
+		}
+	}
+}

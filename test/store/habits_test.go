@@ -1,0 +1,52 @@
+package store_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kollect/kollect/internal/testenv"
+)
+
+// newReader has collected one Deployment into the default store.
+func newReader(t *testing.T, env ...string) *testenv.User {
+	user := testenv.NewUser(t, env...)
+	user.Pipe(deployment("shop", "web", "web:1"), 0, "collect", "--from", "-", "--cluster", "prod")
+	return user
+}
+
+func TestTheStoreIsFoundByFlagThenVariableThenDataDirectory(t *testing.T) {
+	data := t.TempDir()
+	user := newReader(t, "XDG_DATA_HOME="+data)
+	wantPhrases(t, user.Run(0, "get").Stdout, "web:1")
+	user.Env = append(user.Env, "KOLLECT_STORE=other.db")
+	wantPhrases(t, user.Run(2, "get").Stderr, "no store at other.db")
+	wantPhrases(t, user.Run(0, "get", "--store", filepath.Join(data, "kollect", "inventory.db")).Stdout, "web:1")
+}
+
+func TestTheShellIsOfferedWhatFits(t *testing.T) {
+	user := newReader(t)
+	user.Write(".kube/config", "contexts: [{name: edge, context: {cluster: a}}]")
+	wantPhrases(t, user.Run(0, "completion", "bash").Stdout, "__complete")
+	for line, want := range map[string]string{
+		"get --cluster":     "prod\n",
+		"diff -o":           "markdown\n",
+		"run --context":     "edge\n",
+		"run":               "node:\n",
+		"run node:a":        "node.drain\t",
+		"collect --profile": "deployments\n",
+	} {
+		wantPhrases(t, user.Run(0, strings.Split("__complete "+line+" ", " ")...).Stdout, want)
+	}
+}
+
+func TestAsAPluginItsHelpSaysKubectl(t *testing.T) {
+	user := testenv.NewUser(t)
+	cmd := user.Command("get", "--help")
+	cmd.Args[0] = filepath.Join(user.Dir, "kubectl-kollect")
+	help, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantPhrases(t, string(help), "kubectl kollect get [SELECTOR]", "Examples:")
+}
