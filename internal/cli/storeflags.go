@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,11 +69,4 @@ func addTimeFlag(cmd *cobra.Command, at *time.Time, name, usage string) {
 func verdict(cmd *cobra.Command, complete bool, doubts ...string) error {
 	warn(cmd, doubts...)
 	return findingsIf(!complete || len(doubts) > 0)
-}
-
-func countOf(count int64, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

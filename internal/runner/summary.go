@@ -71,7 +71,7 @@ func (r *clusterRun) reportTargets() (well bool) {
 		status, _ := r.engine.TargetStatus(target.ID)
 		markersIgnored = markersIgnored || status.MarkersIgnored
 		if status.ExtractionFailures > 0 {
-			r.Stderr.Warnf("%starget %s: extraction fails on %s, such as %s", r.prefix(), target.ID, count(status.ExtractionFailures, "object"), status.LastExtractionError)
+			r.Stderr.Warnf("%starget %s: extraction fails on %s, such as %s", r.prefix(), target.ID, terminal.Count(status.ExtractionFailures, "object"), status.LastExtractionError)
 			well = well && !r.Strict
 		}
 	}
@@ -102,21 +102,18 @@ func (r *clusterRun) title(each *inventoryRun) string {
 }
 
 func (r *clusterRun) summarizeRows(each *inventoryRun, complete bool) {
-	out, rows := r.Stderr, each.table.Snapshot().Rows
+	out := r.Stderr
+	rows, byKind := countRows(each.table)
 	state := out.Paint(terminal.Green, "complete")
 	if !complete {
 		state = out.Paint(terminal.Yellow, "incomplete")
 	}
 	var from string
 	if r.files != nil {
-		from = fmt.Sprintf(" from %s in %s", count(r.files.Objects, "object"), count(r.files.Files, "file"))
+		from = fmt.Sprintf(" from %s in %s", terminal.Count(r.files.Objects, "object"), terminal.Count(r.files.Files, "file"))
 	}
-	out.Printf("%s: %s%s, %s\n", out.Paint(terminal.Bold, r.title(each)), count(len(rows), "row"), from, state)
+	out.Printf("%s: %s%s, %s\n", out.Paint(terminal.Bold, r.title(each)), terminal.Count(rows, "row"), from, state)
 
-	byKind := map[string]int{}
-	for _, row := range rows {
-		byKind[row.Kind]++
-	}
 	var kinds [][]string
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		kinds = append(kinds, []string{"  " + kind, strconv.Itoa(byKind[kind])})
@@ -135,9 +132,21 @@ func (r *clusterRun) summarizeRows(each *inventoryRun, complete bool) {
 		out.Printf("\n%d added, %d changed, %d removed:\n", added, changed, removed)
 		nameChanges(out, result.Changes)
 	}
-	if kept := result.State.Digest.Count - len(rows); kept > 0 {
-		out.Printf("Kept %s of earlier runs, which this run did not read.\n", count(kept, "row"))
+	if kept := result.State.Digest.Count - rows; kept > 0 {
+		out.Printf("Kept %s of earlier runs, which this run did not read.\n", terminal.Count(kept, "row"))
 	}
+}
+
+// countRows reads through a cursor, since a snapshot would sort the rows.
+func countRows(table *inventory.Table) (total int, byKind map[string]int) {
+	cursor := table.Follow()
+	defer cursor.Close()
+	all := cursor.TakeAll(nil).Observed
+	byKind = map[string]int{}
+	for _, observed := range all {
+		byKind[observed.Row.Kind]++
+	}
+	return len(all), byKind
 }
 
 // nameChanges puts first what a person most wants to see: what went, what
@@ -223,11 +232,4 @@ func describeResult(result export.Result, dryRun bool) string {
 		return "no row changed"
 	}
 	return "unchanged"
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
 }

@@ -177,7 +177,7 @@ func (w watcher) reportCoverage(ctx context.Context, each *inventoryRun) {
 			w.say(func() {
 				if told == nil {
 					digest, _ := each.table.Summary()
-					w.Stderr.Printf("%s: %s; watching until interrupted\n", w.Stderr.Paint(terminal.Bold, w.title(each)), count(digest.Count, "row"))
+					w.Stderr.Printf("%s: %s; watching until interrupted\n", w.Stderr.Paint(terminal.Bold, w.title(each)), terminal.Count(digest.Count, "row"))
 					w.reportTargets()
 				} else if len(told) > 0 && len(now) == 0 {
 					w.log("coverage is complete again")

@@ -67,6 +67,14 @@ func (s Stream) Paint(style Style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 }
 
+// Count gives "1 row" or "2 rows".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
 // Safe spells out the characters that could move the cursor, start an escape
 // sequence or reorder the line.
 func Safe(text string) string {
