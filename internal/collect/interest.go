@@ -63,7 +63,8 @@ func (in *interest) examine(findings []finding, object source.Object, deleted bo
 		UID:       jsonvalue.StringAt(object, "metadata", "uid"),
 		Group:     in.resource.Group, Version: in.resource.Version, Kind: in.resource.Kind,
 	}
-	// A file may hold the kind at another version than the profile's.
+	// A file may hold the kind at another version than the profile's. Rows of
+	// the same version share the profile's string, and keep none of the object's.
 	apiVersion := jsonvalue.StringAt(object, "apiVersion")
 	if version := apiVersion[strings.IndexByte(apiVersion, '/')+1:]; version != identity.Version {
 		identity.Version = version

@@ -19,8 +19,8 @@ import (
 	"github.com/kollect/kollect/internal/sink/guard"
 )
 
-// Implicit is the inventory of built-in profiles, and of a configuration that has none.
-var Implicit = inventory.ID{Namespace: inventory.CLINamespace, Name: "default"}
+// implicitID names the inventory of built-in profiles, and of a configuration that has none.
+var implicitID = inventory.ID{Namespace: inventory.CLINamespace, Name: "default"}
 
 // Options say where the configuration comes from.
 type Options struct {
@@ -152,7 +152,7 @@ func (l loader) explicitInventories(ctx context.Context, config *Config) error {
 // implicitInventory holds the built-in profiles, even beside other inventories:
 // there, a later run without --profile would end their rows.
 func (l loader) implicitInventory(ctx context.Context, config *Config, options Options) error {
-	implicit := Inventory{Inventory: &pipeline.Inventory{ID: Implicit}}
+	implicit := Inventory{Inventory: &pipeline.Inventory{ID: implicitID}}
 	if options.Prune {
 		implicit.Strangers = inventory.StrangersRemoved
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -135,7 +136,7 @@ func (f *files) List(_ context.Context, kind, namespace string) ([]v1alpha1.Obje
 }
 
 // each yields the objects that are a T, in the order of the files.
-func each[T v1alpha1.Object](f *files) func(func(T, *entry) bool) {
+func each[T v1alpha1.Object](f *files) iter.Seq2[T, *entry] {
 	return func(yield func(T, *entry) bool) {
 		for _, next := range f.entries {
 			if object, is := next.object.(T); is && !yield(object, next) {

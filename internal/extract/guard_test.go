@@ -21,7 +21,7 @@ func TestNoSpellingReachesACredential(t *testing.T) {
 		"cel:int(object.spec.containers[0].env[0].value)", "cel:object[object.spec.containers[0].args[0]]",
 	}
 	for kind, text := range map[schema.GroupKind]string{secretKind: markedSecret, {Kind: "Pod"}: markedPod} {
-		for _, resource := range []*ResourceExport{nil, {JSONPaths: []string{"$..env[*].name"}}} {
+		for _, resource := range []*ResourceExport{nil, {As: "resource", Include: "All", JSONPaths: []string{"$..env[*].name"}}} {
 			spec := Spec{Kind: kind, Resource: resource, AllowSecrets: resource != nil}
 			for _, path := range paths {
 				spec.Attributes = []Attribute{{Name: "v", Path: path}, {Name: "name", Path: "$.metadata.name"}}

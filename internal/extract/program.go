@@ -78,7 +78,7 @@ func Compile(spec Spec) (*Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		program.embedded = spec.Resource.key()
+		program.embedded = spec.Resource.As
 		program.columns = append(program.columns, column{name: program.embedded, expression: compiled})
 	}
 

@@ -186,8 +186,8 @@ func TestFingerprintFollowsTheSpec(t *testing.T) {
 		{Attributes: attributes, Kind: secretKind},
 		{Attributes: attributes, ScrubKeys: []string{"a"}},
 		{Attributes: attributes, AllowSecrets: true},
-		{Attributes: attributes, Resource: &ResourceExport{}},
-		{Attributes: attributes, Resource: &ResourceExport{PruneDefaults: true}},
+		{Attributes: attributes, Resource: &ResourceExport{Include: "All"}},
+		{Attributes: attributes, Resource: &ResourceExport{Include: "All", PruneDefaults: true}},
 	} {
 		first, _ := Compile(spec)
 		second, _ := Compile(spec)

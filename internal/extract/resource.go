@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,16 +13,13 @@ import (
 
 // ResourceExport embeds the pruned object as one more attribute.
 type ResourceExport struct {
-	// As is the attribute's name, "resource" if empty.
+	// As is the attribute's name.
 	As string
-	// Include is MetadataOnly, SpecOnly, StatusOnly, SpecAndStatus (also if
-	// empty) or All.
+	// Include is MetadataOnly, SpecOnly, StatusOnly, SpecAndStatus or All.
 	Include                       string
 	DedupeIdentity, PruneDefaults bool
 	JSONPointers, JSONPaths       []string
 }
-
-func (r ResourceExport) key() string { return cmp.Or(r.As, "resource") }
 
 var (
 	identityPointers = []string{"/metadata/name", "/metadata/namespace", "/metadata/uid"}
@@ -51,7 +47,7 @@ func compileResource(export ResourceExport) (expression, error) {
 		r.spec = true
 	case "StatusOnly":
 		r.status = true
-	case "", "SpecAndStatus", "All":
+	case "SpecAndStatus", "All":
 		r.metadata, r.spec, r.status = true, true, true
 	default:
 		return nil, fmt.Errorf("export.include: unknown value %q", export.Include)

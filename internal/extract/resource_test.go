@@ -17,8 +17,8 @@ func TestResourceMode(t *testing.T) {
 		export ResourceExport
 		want   string
 	}{
-		{ResourceExport{}, metadata + "," + rules + "," + status},
-		{ResourceExport{Include: "All", As: "object"}, metadata + "," + rules + "," + status},
+		{ResourceExport{Include: "SpecAndStatus"}, metadata + "," + rules + "," + status},
+		{ResourceExport{Include: "All"}, metadata + "," + rules + "," + status},
 		{ResourceExport{Include: "SpecOnly"}, rules},
 		{ResourceExport{Include: "StatusOnly"}, status},
 		{ResourceExport{Include: "MetadataOnly", DedupeIdentity: true, PruneDefaults: true}, `"metadata":{"annotations":{"x/y~":"z"}}`},
@@ -30,16 +30,17 @@ func TestResourceMode(t *testing.T) {
 		{ResourceExport{Include: "SpecOnly", JSONPaths: []string{"$.rules[?@.v!='b']", "$.nowhere"}}, `"rules":[{"v":"b"}]`},
 		{ResourceExport{Include: "SpecOnly", JSONPointers: []string{"/rules/0"}, JSONPaths: []string{"{.rules[0].*}"}}, `"rules":[{},{"v":"c"}]`},
 	} {
+		c.export.As = "object"
 		result := run(t, Spec{Resource: &c.export}, object)
-		want := `{"` + result.Embedded + `":{"apiVersion":"v1","kind":"K",` + c.want + `}}`
-		if string(result.Attributes) != want || result.Embedded != c.export.key() {
+		want := `{"object":{"apiVersion":"v1","kind":"K",` + c.want + `}}`
+		if string(result.Attributes) != want || result.Embedded != "object" {
 			t.Errorf("%+v\n got %s\nwant %s", c.export, result.Attributes, want)
 		}
 	}
 }
 
 func TestEmbeddedSecretKeepsOnlyItsKeys(t *testing.T) {
-	result := run(t, Spec{Kind: secretKind, Resource: &ResourceExport{Include: "SpecOnly"}}, parseObject(t, markedSecret))
+	result := run(t, Spec{Kind: secretKind, Resource: &ResourceExport{As: "resource", Include: "SpecOnly"}}, parseObject(t, markedSecret))
 	const want = `{"resource":{"data":{"cert":"[redacted]","password":"[redacted]"},"stringData":{"note":"[redacted]"}}}`
 	if string(result.Attributes) != want {
 		t.Errorf("got %s", result.Attributes)
@@ -48,11 +49,11 @@ func TestEmbeddedSecretKeepsOnlyItsKeys(t *testing.T) {
 
 func TestBadExportsAreRefused(t *testing.T) {
 	for want, export := range map[string]ResourceExport{
-		"starts with /":    {JSONPointers: []string{"spec/x"}},
-		"write ~0":         {JSONPointers: []string{"/a~b"}},
-		"the whole object": {JSONPaths: []string{"$"}},
+		"starts with /":    {Include: "All", JSONPointers: []string{"spec/x"}},
+		"write ~0":         {Include: "All", JSONPointers: []string{"/a~b"}},
+		"the whole object": {Include: "All", JSONPaths: []string{"$"}},
 		"unknown value":    {Include: "Spec"},
-		"two attributes":   {As: "a"},
+		"two attributes":   {Include: "All", As: "a"},
 	} {
 		_, err := Compile(Spec{Attributes: []Attribute{{Name: "a", Path: "$.a"}}, Resource: &export})
 		if err == nil || !strings.Contains(err.Error(), want) {

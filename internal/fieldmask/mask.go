@@ -5,7 +5,6 @@ package fieldmask
 import (
 	"iter"
 	"maps"
-	"reflect"
 )
 
 // Mask is an immutable tree of what to keep. A nil mask keeps nothing. Under
@@ -74,9 +73,6 @@ func union(a, b *Mask) *Mask {
 
 // IsWhole reports whether everything is kept.
 func (m *Mask) IsWhole() bool { return m != nil && m.whole }
-
-// Equal reports whether two masks are built alike.
-func (m *Mask) Equal(other *Mask) bool { return reflect.DeepEqual(m, other) }
 
 // Member returns the mask of an object's member.
 func (m *Mask) Member(name string) *Mask {

@@ -137,21 +137,14 @@ func AppendString(dst []byte, text string) []byte {
 	return dst
 }
 
-// appendFloat spells numbers as encoding/json does.
 func appendFloat(dst []byte, value float64) ([]byte, error) {
-	switch size := math.Abs(value); {
+	switch {
 	case math.IsNaN(value) || math.IsInf(value, 0):
 		return nil, errors.New("NaN and infinity have no JSON form")
-	case size == 0:
+	case value == 0:
 		return append(dst, '0'), nil // -0 would read back as the integer 0
-	case size >= 1e-6 && size < 1e21:
-		return strconv.AppendFloat(dst, value, 'f', -1, 64), nil
 	}
-	dst = strconv.AppendFloat(dst, value, 'e', -1, 64)
-	if end := len(dst); dst[end-3] == '-' && dst[end-2] == '0' {
-		dst = append(dst[:end-2], dst[end-1])
-	}
-	return dst, nil
+	return jsontext.AppendFloat(dst, value, 64), nil
 }
 
 // At returns the value under a chain of member names, or nil.

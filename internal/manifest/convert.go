@@ -1,6 +1,10 @@
 package manifest
 
-import "go.yaml.in/yaml/v3"
+import (
+	"maps"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // converter turns YAML nodes into the values of package jsonvalue. It stops at
 // its first problem.
@@ -82,8 +86,6 @@ func (c *converter) merge(into map[string]any, node *yaml.Node, depth int) {
 		if !ok {
 			c.fail(source, "<< takes a mapping, or a list of mappings")
 		}
-		for name, value := range merged {
-			into[name] = value
-		}
+		maps.Copy(into, merged)
 	}
 }
