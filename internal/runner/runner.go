@@ -59,7 +59,7 @@ const (
 	Complete Outcome = iota
 	// Incomplete: something could not be read or written.
 	Incomplete
-	// Failed: no cluster could be reached.
+	// Failed: no cluster could be reached, or watched to the end.
 	Failed
 )
 
@@ -118,6 +118,8 @@ type clusterRun struct {
 	origin
 	engine      *collect.Engine
 	inventories []*inventoryRun
+	// pin is nil unless a cluster is watched.
+	pin *pin
 	// unreachable is why the cluster could not even be identified.
 	unreachable error
 }
@@ -130,9 +132,12 @@ type inventoryRun struct {
 
 func newClusterRun(ctx context.Context, options *Options, from origin) *clusterRun {
 	run := &clusterRun{Options: options, origin: from}
-	_, isLive := from.source.(source.Live)
-	run.engine = collect.New(from.source, collect.Options{
-		Follow: options.Watch && isLive, Within: options.Namespaces, Fallback: run.fallbackNamespaces(ctx),
+	if live, is := from.source.(source.Live); is && options.Watch {
+		run.pin = &pin{Live: live, identify: from.identify}
+		run.source = run.pin
+	}
+	run.engine = collect.New(run.source, collect.Options{
+		Follow: run.pin != nil, Within: options.Namespaces, Fallback: run.fallbackNamespaces(ctx),
 		PruneAbsentKinds: options.Prune, Resync: 12 * time.Hour,
 	})
 	for _, target := range options.Config.Targets {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +12,6 @@ import (
 	"github.com/kollect/kollect/internal/export"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
-	"github.com/kollect/kollect/internal/source"
 	"github.com/kollect/kollect/internal/terminal"
 )
 
@@ -57,6 +57,10 @@ func (w watcher) run(ctx context.Context) Outcome {
 	if !reached {
 		return Failed
 	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	w.pin.writer, w.pin.end = writer, end
+
 	var working sync.WaitGroup
 	workers := map[*export.Worker]string{}
 	for _, each := range w.inventories {
@@ -74,6 +78,27 @@ func (w watcher) run(ctx context.Context) Outcome {
 	w.engine.Run(ctx)
 	working.Wait()
 
+	outcome := w.flush(ctx, workers)
+	if cause := context.Cause(ctx); errors.Is(cause, errAnotherCluster) {
+		w.say(func() { w.Stderr.Errorf("%s: %v", w.name, cause) })
+		return Failed
+	}
+	for _, each := range w.inventories {
+		if len(w.gapsOf(each)) > 0 {
+			outcome = Incomplete
+		}
+	}
+	for _, target := range w.Config.Targets {
+		if status, _ := w.engine.TargetStatus(target.ID); w.Strict && status.ExtractionFailures > 0 {
+			outcome = Incomplete
+		}
+	}
+	return outcome
+}
+
+// flush gives the sinks time for what is pending, and closes them.
+func (w watcher) flush(ctx context.Context, workers map[*export.Worker]string) Outcome {
+	var working sync.WaitGroup
 	outcome := Complete
 	flushing, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTime)
 	defer cancel()
@@ -88,28 +113,17 @@ func (w watcher) run(ctx context.Context) Outcome {
 		})
 	}
 	working.Wait()
-	for _, each := range w.inventories {
-		if len(w.gapsOf(each)) > 0 {
-			outcome = Incomplete
-		}
-	}
-	for _, target := range w.Config.Targets {
-		if status, _ := w.engine.TargetStatus(target.ID); w.Strict && status.ExtractionFailures > 0 {
-			outcome = Incomplete
-		}
-	}
 	return outcome
 }
 
 // awaitCluster writes nothing until it knows whose rows it would write over.
 func (w watcher) awaitCluster(ctx context.Context) (inventory.Writer, bool) {
-	_, isLive := w.source.(source.Live)
 	for said := ""; ; {
 		writer, err := w.identify(ctx)
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return writer, ctx.Err() == nil
-		case !isLive:
+		case w.pin == nil: // a context that could not be loaded
 			w.say(func() { w.Stderr.Errorf("%s: %v", w.name, err) })
 			return writer, false
 		case err.Error() != said:

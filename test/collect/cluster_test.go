@@ -1,13 +1,22 @@
 package collect_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -37,6 +46,34 @@ func logIn(t *testing.T, user *testenv.User, contexts ...context) {
 	if err := clientcmd.WriteToFile(*config, filepath.Join(user.Dir, ".kube", "config")); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// gateway serves a cluster at an address that can be made to lead to another.
+func gateway(t *testing.T, first kubetest.Identity) (address string, leadTo func(kubetest.Identity)) {
+	var current atomic.Pointer[httputil.ReverseProxy]
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) }))
+	t.Cleanup(server.Close)
+	leadTo = func(to kubetest.Identity) {
+		target, badHost := url.Parse(to.REST.Host)
+		transport, err := rest.TransportFor(to.REST)
+		testenv.Checks{T: t}.Must(errors.Join(badHost, err))
+		current.Store(&httputil.ReverseProxy{
+			Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, ErrorLog: log.New(io.Discard, "", 0),
+		})
+		server.CloseClientConnections()
+	}
+	leadTo(first)
+	return server.URL, leadTo
+}
+
+func await(t *testing.T, output *testenv.Buffer, phrase string) {
+	t.Helper()
+	testenv.Eventually(t, phrase, func() error {
+		if !strings.Contains(output.String(), phrase) {
+			return fmt.Errorf("so far: %s", output)
+		}
+		return nil
+	})
 }
 
 // twoTeams returns the shared cluster with just three Deployments, and a user
@@ -101,6 +138,17 @@ func TestAnotherClusterUnderTheSameNameChangesNothing(t *testing.T) {
 	says(t, user.Run(1, "collect").Stderr, "WriterConflict", "--take-over", "--cluster")
 	stores(t, user, allThree...)
 
+	address, leadTo := gateway(t, k.Identity)
+	logIn(t, user, context{name: "prod", Identity: k.Identity, server: address})
+	watch := user.Start("collect", "--watch", "--profile", "deployments")
+	await(t, &watch.Stderr, "watching until interrupted")
+	leadTo(other.Identity)
+	await(t, &watch.Stderr, "error: prod: the API server's address now leads to another cluster")
+	if code := watch.Wait(); code != 2 {
+		t.Errorf("a watch that lost its cluster exits with %d", code)
+	}
+	stores(t, user, allThree...)
+
 	logIn(t, user, context{name: "prod", Identity: k.Identity}, context{name: "eu/prod", Identity: other.Identity},
 		context{name: "dead-prod", Identity: k.Identity, server: "https://" + testenv.FreeAddress(t)})
 	says(t, user.Run(1, "collect", "--context", "*prod").Stderr, "error: dead-prod: cannot reach", "eu/prod: 2 rows, complete", "No change")
@@ -135,20 +183,12 @@ func TestABuiltInKindThatGoesAwayKeepsItsRowsUntilPruned(t *testing.T) {
 func TestAWatchPrintsAndStoresChangesUntilInterrupted(t *testing.T) {
 	k, user, _ := twoTeams(t)
 	storing, printing := user.Start("collect", "--watch"), user.Start("collect", "--watch", "--profile", "deployments", "-n", "a", "-o", "ndjson")
-	await := func(output *testenv.Buffer, phrase string) {
-		testenv.Eventually(t, phrase, func() error {
-			if !strings.Contains(output.String(), phrase) {
-				return fmt.Errorf("so far: %s", output)
-			}
-			return nil
-		})
-	}
-	await(&storing.Stderr, "watching until interrupted")
-	await(&printing.Stdout, "web:1")
+	await(t, &storing.Stderr, "watching until interrupted")
+	await(t, &printing.Stdout, "web:1")
 	k.Kubectl(t, "-n", "a", "set", "image", "deployment/web", "app=web:2")
 	k.Kubectl(t, "-n", "a", "delete", "deployment", "api")
-	await(&storing.Stderr, "- deployment:a/api")
-	await(&printing.Stdout, `"deleted":true}`)
+	await(t, &storing.Stderr, "- deployment:a/api")
+	await(t, &printing.Stdout, `"deleted":true}`)
 	if stored, printed := storing.Stop(os.Interrupt), printing.Stop(os.Interrupt); stored != 0 || printed != 0 {
 		t.Errorf("exit %d and %d:\n%s%s", stored, printed, &storing.Stderr, &printing.Stderr)
 	}
