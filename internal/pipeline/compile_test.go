@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kollect/kollect/api/v1alpha1"
 )
@@ -41,6 +42,11 @@ func TestEachStepOnlyNarrowsATargetsNamespaces(t *testing.T) {
 		{Policy{DefaultIncluded: []string{"a"}}, cluster, nil, "a"},
 		{Policy{DefaultIncluded: []string{"a"}, DefaultExcluded: []string{"team"}}, cluster + "includedNamespaces: [b, team]", nil, "b"},
 		{Policy{}, cluster + "namespaceExcludeSelector: {}", []string{"ClusterScope: deniedNamespaces: [a]", "Scope: deniedNamespaces: [b]"}, "b team"},
+
+		{Policy{}, own, []string{"Scope: allowedGVKs: [{version: v1, kind: Node}]"}, "barred ScopeGVKDenied"},
+		{Policy{}, cluster, []string{"ClusterScope: allowedGVKs: [{version: v1, kind: Node}]"}, "barred ScopeGVKDenied"},
+		{Policy{}, cluster, []string{"ClusterScope: allowedStaticRefNamespaces: [a]"}, "barred ScopeNamespaceDenied"},
+		{Policy{}, cluster + "suspend: true", nil, "halted Suspended"},
 
 		// Being barred ends rows, so anything that proves nothing comes first.
 		{Policy{}, own + "includedNamespaces: [a], suspend: true", nil, "halted Suspended"},
@@ -131,6 +137,24 @@ func TestTheNearestTermsWin(t *testing.T) {
 		export := compileInventory(t, compiler, "Inventory: databaseSinkRefs: [{name: x, "+test[0]+"}], "+test[2]).Exports[0]
 		if got := fmt.Sprint(export.Interval, export.Floor, export.MaxBytes); got != test[3] || export.Blocked != nil {
 			t.Errorf("%q: got %s, blocked by %v", test, got, export.Blocked)
+		}
+	}
+}
+
+func TestAScopeOfEitherKindHoldsEachFamilyOfSinks(t *testing.T) {
+	for _, prefix := range []string{"", "Cluster"} {
+		for _, family := range v1alpha1.SinkFamilies() {
+			for allowed, want := range map[string]string{"x": v1alpha1.ReasonSinkNotFound, "other": v1alpha1.ReasonScopeSinkDenied} {
+				scope := fmt.Sprintf("%sScope: %sSinkRefs: [%s], minExportInterval: 1m", prefix, family, allowed)
+				object := parse(t, fmt.Sprintf("%sInventory: %sSinkRefs: [{name: x}]", prefix, family))
+				rollup, _, err := compilerWith(t, operatorDefaults(), scope).Inventory(t.Context(), object.(v1alpha1.Inventory))
+				if err != nil {
+					t.Fatal(err)
+				}
+				if export := rollup.Exports[0]; export.Blocked.Reason != want || export.Floor != time.Minute {
+					t.Errorf("%s: got %s with a floor of %s, want %s", scope, export.Blocked.Reason, export.Floor, want)
+				}
+			}
 		}
 	}
 }

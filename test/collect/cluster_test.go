@@ -158,6 +158,9 @@ func TestAnotherClusterUnderTheSameNameChangesNothing(t *testing.T) {
 		t.Errorf("printed %v", got)
 	}
 	says(t, user.Run(2, "collect", "--context", "*prod", "--cluster", "x").Stderr, "3 contexts one name")
+	const named = `{apiVersion: kollect.dev/v1alpha1, kind: KollectSnapshotSink, metadata: {name: git}, spec: {type: git, endpoint: "file:///absent", cluster: x}}`
+	says(t, user.Pipe(named, 2, "collect", "--context", "*prod", "--config", "-").Stderr, "spec.cluster of the sink git would give 3 contexts one name")
+	says(t, user.Run(0, "collect", "--kubeconfig", other.Kubeconfig, "--profile", "deployments", "-o", "json").Stdout, `"cluster": "envtest"`, "other:1")
 
 	user.Run(0, "collect", "--context", "eu/prod", "--cluster", "prod", "--take-over")
 	stores(t, user, "eu/prod:default/other=other:1", "prod:default/other=other:1")

@@ -62,6 +62,49 @@ func TestPrintingOrReadingNothingMakesNoStore(t *testing.T) {
 	}
 }
 
+func TestRepeatedInputsAddUp(t *testing.T) {
+	user := testenv.NewUser(t)
+	user.Write("first", web)
+	user.Write("second", strings.Replace(api, "namespace: a", "namespace: null", 1))
+	user.Write("third", kubetest.Deployment("c", "jobs", "jobs:1"))
+	user.Run(0, "collect", "--from", "first", "--from", "second", "--from", "third", "-n", "b", "-n", "a")
+	stores(t, user, "first:a/web=web:1", "first:b/api=api:1")
+
+	user.Write("deployments.yaml", user.Run(0, "init").Stdout)
+	user.Write("maps.yaml", user.Run(0, "init", "configmap").Stdout)
+	says(t, user.Run(0, "validate", "--config", "deployments.yaml", "--config", "maps.yaml").Stderr, "objects: 4,")
+	says(t, user.Run(0, "collect", "--from", "first", "--config", "deployments.yaml", "--config", "maps.yaml", "--profile", "jobs", "--profile", "pods", "-o", "json").Stdout,
+		`"targetName":"deployments"`, `"targetName":"configmaps"`, `"targetName":"jobs"`, `"targetName":"pods"`)
+}
+
+func TestRowsGoWhereTheFlagsSay(t *testing.T) {
+	const byDefault, document = ".local/share/kollect/inventory.db", "out/inventory/c/_cli/default."
+	for _, test := range []struct{ flags, env, stdout, makes, spares string }{
+		{makes: byDefault},
+		{env: "XDG_DATA_HOME=%s/data", makes: "data/kollect/inventory.db", spares: byDefault},
+		{env: "KOLLECT_STORE=%s/env.db", makes: "env.db", spares: byDefault},
+		{env: "KOLLECT_STORE=%s/env.db", flags: "--store flag.db", makes: "flag.db", spares: "env.db"},
+		{env: "KOLLECT_STORE=%s/env.db", flags: "--output -", stdout: `"images":["web:1"]`, spares: "env.db"},
+		{flags: "--output - --format csv --store flag.db", stdout: "deployments,a,web,", makes: "flag.db"},
+		{flags: "--output out", makes: document + "yaml"},
+		{flags: "--output out --format ndjson", makes: document + "ndjson", spares: document + "yaml"},
+		{flags: "--output out --dry-run", spares: "out"},
+	} {
+		user := testenv.NewUser(t)
+		if test.env != "" {
+			user.Env = append(user.Env, fmt.Sprintf(test.env, user.Dir))
+		}
+		output := user.Pipe(web, 0, append(strings.Fields("collect --from - --cluster c --profile deployments"), strings.Fields(test.flags)...)...)
+		exists := func(name string) bool {
+			_, err := os.Stat(filepath.Join(user.Dir, name))
+			return err == nil
+		}
+		if !strings.Contains(output.Stdout, test.stdout) || test.stdout == "" && output.Stdout != "" || !exists(test.makes) || test.spares != "" && exists(test.spares) {
+			t.Errorf("%+v: got %+v", test, output)
+		}
+	}
+}
+
 func TestAFailingAttributeIsAWarningUnlessStrict(t *testing.T) {
 	user := testenv.NewUser(t)
 	config := user.Write("profile.yaml", `

@@ -55,8 +55,11 @@ func TestEachFieldOfASelectionChoosesObjects(t *testing.T) {
 	rule := func(members string) string {
 		return target("resourceRules: [{gvk: {version: v1, kind: ConfigMap}, " + members + "}]")
 	}
+	const everything = "profileRef: {name: maps, namespace: default}"
+	clusterTarget := func(members string) string { return manifest("ClusterTarget", "t", everything+", "+members) }
+	scope := func(members string) string { return manifest("Scope", "s", members) + target("") }
+	clusterScope := func(members string) string { return manifest("ClusterScope", "s", members) + clusterTarget("") }
 	rollUp := func(members string) string {
-		const everything = "profileRef: {name: maps, namespace: default}"
 		return manifest("ClusterTarget", "t", everything) + manifest("ClusterTarget", "u", everything) + manifest("ClusterInventory", "all", members)
 	}
 	for config, want := range map[string]string{
@@ -76,6 +79,16 @@ func TestEachFieldOfASelectionChoosesObjects(t *testing.T) {
 		rollUp("dedupe: byResourceUID"):       "abc",
 		rollUp("namespaces: [data]"):          "cc",
 		rollUp("namespaceSelector: " + front): "aabb",
+		rollUp("targetRefs: [u]"):             "abc",
+
+		clusterTarget("includedNamespaces: [shop], names: [b, c]"):         "b",
+		clusterTarget("watchMode: OptIn"):                                  "c",
+		scope("allowedNamespaces: [shop]"):                                 "ab",
+		scope("deniedNamespaces: [shop]"):                                  "c",
+		scope("allowedNamespaces: [shop, data], deniedNamespaces: [data]"): "ab",
+		scope("allowedGVKs: [{version: v1, kind: ConfigMap}]"):             "abc",
+		clusterScope("allowedNamespaces: [shop]"):                          "ab",
+		clusterScope("deniedNamespaces: [shop]"):                           "c",
 	} {
 		var names []string
 		for _, row := range collect(t, profile("attributes: [{name: x, path: $.data.x}]")+config) {
@@ -102,6 +115,8 @@ func TestEachFieldOfAProfileShapesTheRow(t *testing.T) {
 		{pin, "", `{"pin":"1"}`},
 		{pin, "--scrub-keys=pin", `{"pin":"[redacted]"}`},
 		{pin + ", export: {prune: {scrubKeys: [pin]}}", "", `{"pin":"[redacted]"}`},
+		{"export: {mode: Resource}", "", `{"resource":{"apiVersion":"v1","data":{"pin":"1","x":"one"},"kind":"ConfigMap","metadata":{"labels":{"app":"web"}}}}`},
+		{"export: {mode: Resource, include: StatusOnly}", "", `{"resource":{` + kind + `}}`},
 		{metadata + "as: whole}", "", `{"whole":{` + kind + `,"metadata":{"labels":{"app":"web"}}}}`},
 		{metadata + "prune: {defaults: false}}", "", `"metadata":{"generation":7,"labels":{"app":"web"}}`},
 		{metadata + "dedupeIdentity: false}", "", `"metadata":{"labels":{"app":"web"},"name":"a","namespace":"shop"`},
