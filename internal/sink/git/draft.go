@@ -37,8 +37,6 @@ type edit struct {
 	blob object.Object
 	// from is what the file was when the folder was first built.
 	from object.ID
-	// reread is set for a file that a later export reads.
-	reread bool
 }
 
 func (d *draft) Read(_ context.Context, name string) ([]byte, error) { return d.base.read(name) }
@@ -52,7 +50,7 @@ func (d *draft) Claim(_ context.Context, name string) error {
 }
 
 func (d *draft) Write(_ context.Context, name string, data []byte) error {
-	d.set(name, &edit{blob: d.succeeding(name, data), reread: true})
+	d.set(name, &edit{blob: d.succeeding(name, data)})
 	return nil
 }
 
@@ -61,11 +59,16 @@ func (d *draft) Remove(_ context.Context, name string) error {
 	return nil
 }
 
-// put writes a file that is not read again, and returns its ID.
-func (d *draft) put(name string, data []byte) object.ID {
-	blob := d.succeeding(name, data)
+// put writes a file that is not read again, and returns its ID. It is rendered
+// once more as it is pushed, or a first export would hold every row's file.
+func (d *draft) put(name string, render func() ([]byte, error)) (object.ID, error) {
+	data, err := render()
+	if err != nil {
+		return object.ID{}, err
+	}
+	blob := d.succeeding(name, data).Deferred(render)
 	d.set(name, &edit{blob: blob})
-	return blob.ID
+	return blob.ID, nil
 }
 
 // succeeding returns a blob that leans on the file's earlier version, if that
@@ -101,7 +104,8 @@ func (d *draft) set(name string, change *edit) {
 	if at.files == nil {
 		at.files = map[string]*edit{}
 	}
-	at.files[name] = change
+	// The copy lets go of the rest of the path.
+	at.files[strings.Clone(name)] = change
 }
 
 func (d *draft) removes(name string) bool {
@@ -171,30 +175,27 @@ func (f *folder) build(base *snapshot, dir string, from object.ID) error {
 }
 
 // visit calls found with every object that the last build made and its base
-// lacked, and says whether a later export reads it.
-func (f *folder) visit(found func(made object.Object, reread bool)) {
+// lacked. No later build changes them, since a push that failed may still be
+// reading.
+func (f *folder) visit(found func(made *object.Object)) {
 	if f.tree.ID == f.from || f.tree.ID.IsZero() {
 		return
 	}
-	found(f.tree, true)
+	found(new(f.tree))
 	for _, child := range f.folders {
 		child.visit(found)
 	}
 	for _, change := range f.files {
 		if change.blob.ID != change.from && !change.blob.ID.IsZero() {
-			found(change.blob, change.reread)
+			found(&change.blob)
 		}
 	}
 }
 
 // objects returns what a push of the commit must send, each object once.
-func (d *draft) objects(commit object.Object) []object.Object {
-	// A first export has one for each row, and is the process's peak of memory:
-	// hence a slice of the exact size, and no set of IDs.
-	count := 1
-	d.root.visit(func(object.Object, bool) { count++ })
-	objects := append(make([]object.Object, 0, count), commit)
-	d.root.visit(func(made object.Object, _ bool) { objects = append(objects, made) })
-	slices.SortFunc(objects, func(a, b object.Object) int { return bytes.Compare(a.ID[:], b.ID[:]) })
-	return slices.CompactFunc(objects, func(a, b object.Object) bool { return a.ID == b.ID })
+func (d *draft) objects(commit object.Object) []*object.Object {
+	objects := []*object.Object{&commit}
+	d.root.visit(func(made *object.Object) { objects = append(objects, made) })
+	slices.SortFunc(objects, func(a, b *object.Object) int { return bytes.Compare(a.ID[:], b.ID[:]) })
+	return slices.CompactFunc(objects, func(a, b *object.Object) bool { return a.ID == b.ID })
 }

@@ -82,8 +82,8 @@ func (s *Sink) attempt(ctx context.Context, edits *draft, commit object.Commit) 
 	if err := s.remote.Push(ctx, update); err != nil {
 		return receipt, err
 	}
-	edits.root.visit(func(made object.Object, reread bool) {
-		if reread {
+	edits.root.visit(func(made *object.Object) {
+		if !made.IsDeferred() {
 			s.snapshot.keep(made.Whole())
 		}
 	})

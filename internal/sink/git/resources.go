@@ -166,14 +166,14 @@ func (r *resources) writeShard(ctx context.Context, edits *draft, path string, i
 		if delete(claims, row.Key()); paths[i] == "" {
 			continue
 		}
-		body, err := r.layout.body(row)
+		blob, err := edits.put(paths[i], func() ([]byte, error) { return r.layout.body(row) })
 		if err != nil {
 			return err
 		}
 		claims[row.Key()] = claim{
 			Path: paths[i], Target: row.Target, Namespace: row.Namespace, Name: row.Name,
 			Group: row.Group, Version: row.Version, Kind: row.Kind, UID: row.UID,
-			Hash: row.Hash.String(), Blob: edits.put(paths[i], body).String(), Layout: r.layout.fingerprint, hash: row.Hash,
+			Hash: row.Hash.String(), Blob: blob.String(), Layout: r.layout.fingerprint, hash: row.Hash,
 		}
 		r.hold(claims[row.Key()])
 	}

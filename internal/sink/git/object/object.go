@@ -5,24 +5,18 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha1"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
+	"hash/crc32"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/klauspost/compress/zlib"
 )
 
 // ID is an object's SHA-1. The zero ID stands for no object.
 type ID = plumbing.Hash
-
-// Largest bounds an object that is read.
-const Largest = 256 << 20
 
 // ErrMissing means that an object is not at hand.
 var ErrMissing = errors.New("a Git object is missing")
@@ -35,14 +29,17 @@ type Source interface {
 	Size() int
 }
 
-// Object is kept deflated, as a pack holds it, so that it is compressed once
-// however often it is pushed.
+// Object is kept deflated, as a pack holds it.
 type Object struct {
 	ID   ID
 	kind plumbing.ObjectType
-	// entry is the object as an entry of a pack. thin, if not nil, is a shorter
-	// entry for a receiver that has the object's earlier version.
+	// entry is the object as an entry of a pack, and size and crc are the
+	// entry's. thin, if not nil, is a shorter entry for a receiver that has the
+	// object's earlier version.
+	size, crc   uint32
 	entry, thin []byte
+	// render gives the content of an object that does not keep its entry.
+	render func() ([]byte, error)
 }
 
 // Blob returns a file's object.
@@ -52,7 +49,8 @@ func Blob(data []byte) Object { return newObject(plumbing.BlobObject, data) }
 func BlobID(data []byte) ID { return idOf(plumbing.BlobObject, data) }
 
 func newObject(kind plumbing.ObjectType, data []byte) Object {
-	return Object{ID: idOf(kind, data), kind: kind, entry: deflate(entryHeader(kind, len(data)), kind, data)}
+	entry := deflate(entryHeader(kind, len(data)), kind, data)
+	return Object{ID: idOf(kind, data), kind: kind, size: uint32(len(entry)), crc: crc32.ChecksumIEEE(entry), entry: entry}
 }
 
 func looseHeader(kind plumbing.ObjectType, size int) []byte {
@@ -67,16 +65,8 @@ func idOf(kind plumbing.ObjectType, data []byte) (id ID) {
 	return id
 }
 
-func entryHeader(kind plumbing.ObjectType, size int) []byte {
-	first := byte(kind)<<4 | byte(size&0xf)
-	if size < 0x10 {
-		return []byte{first}
-	}
-	return binary.AppendUvarint([]byte{first | 0x80}, uint64(size>>4))
-}
-
 // Size is what the object takes in a thin pack.
-func (o Object) Size() int { return cmp.Or(len(o.thin), len(o.entry)) }
+func (o Object) Size() int { return cmp.Or(len(o.thin), int(o.size)) }
 
 // Whole returns the object without the delta that only its push needed.
 func (o Object) Whole() Object {
@@ -84,71 +74,45 @@ func (o Object) Whole() Object {
 	return o
 }
 
+// Deferred returns the object without its content, which render must give again
+// whenever it is needed, on any goroutine.
+func (o Object) Deferred(render func() ([]byte, error)) Object {
+	o.entry, o.render = nil, render
+	return o
+}
+
+// IsDeferred reports whether the object lacks its content.
+func (o Object) IsDeferred() bool { return o.render != nil }
+
 // Data returns the object's content.
 func (o Object) Data() ([]byte, error) {
-	entry, err := readEntry(o.entry, 0)
+	if o.IsDeferred() {
+		return o.render()
+	}
+	entry, err := readEntry(bytes.NewReader(o.entry))
 	return entry.data, err
+}
+
+// packed returns the entry, whose size a receiver has already been told.
+func (o Object) packed() ([]byte, error) {
+	if !o.IsDeferred() {
+		return o.entry, nil
+	}
+	data, err := o.render()
+	if err != nil {
+		return nil, err
+	}
+	entry := deflate(entryHeader(o.kind, len(data)), o.kind, data)
+	if crc32.ChecksumIEEE(entry) != o.crc {
+		return nil, fmt.Errorf("the object %s came out differently the second time", o.ID)
+	}
+	return entry, nil
 }
 
 // Loose returns the object as a file under objects/ holds it.
 func (o Object) Loose() ([]byte, error) {
 	data, err := o.Data()
 	return deflate(nil, o.kind, looseHeader(o.kind, len(data)), data), err
-}
-
-type deflater struct {
-	buffer bytes.Buffer
-	writer *zlib.Writer
-}
-
-// Trees are mostly hashes, which do not compress, so they are only stored.
-var compressors, storers sync.Pool
-
-func deflate(prefix []byte, kind plumbing.ObjectType, pieces ...[]byte) []byte {
-	pool, level := &compressors, zlib.BestSpeed
-	if kind == plumbing.TreeObject {
-		pool, level = &storers, zlib.NoCompression
-	}
-	d, pooled := pool.Get().(*deflater)
-	if !pooled {
-		d = new(deflater)
-		d.writer, _ = zlib.NewWriterLevel(nil, level) // both levels are valid
-	}
-	defer pool.Put(d)
-	d.buffer.Reset()
-	d.buffer.Write(prefix)
-	d.writer.Reset(&d.buffer)
-	for _, piece := range pieces {
-		_, _ = d.writer.Write(piece) // a buffer takes everything
-	}
-	_ = d.writer.Close()
-	return bytes.Clone(d.buffer.Bytes())
-}
-
-var inflaters sync.Pool
-
-// inflate leaves reader just past the compressed data.
-func inflate(reader *bytes.Reader, size int) ([]byte, error) {
-	var err error
-	inflater, pooled := inflaters.Get().(io.ReadCloser)
-	if pooled {
-		err = inflater.(zlib.Resetter).Reset(reader, nil)
-	} else {
-		inflater, err = zlib.NewReader(reader)
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer inflaters.Put(inflater)
-	data := make([]byte, size+1)
-	if _, err := io.ReadFull(inflater, data[:size]); err != nil {
-		return nil, err
-	}
-	// Reading past the end checks the checksum.
-	if extra, err := inflater.Read(data[size:]); extra > 0 || !errors.Is(err, io.EOF) {
-		return nil, errors.New("an object does not match its size or checksum")
-	}
-	return data[:size], nil
 }
 
 // Commit is what a commit says.

@@ -1,191 +1,203 @@
 package object
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha1"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-	gitbinary "github.com/go-git/go-git/v5/utils/binary"
 )
 
-const (
-	// longestChain is the most that git itself makes.
-	longestChain = 4095
-	// recentBytes bounds the bases that are kept unpacked.
-	recentBytes = 2 << 20
-)
+// longestChain is the most deltas that git itself puts in a row.
+const longestChain = 4095
 
-// Pack is a received pack. It stays as it came, and an object is unpacked when
-// it is read, so a repository costs little more memory than its download.
+// Pack is a received pack. An object is unpacked when it is read, and a delta
+// stays a delta, so a repository costs at most about its download.
 type Pack struct {
-	data    []byte
-	offsets map[ID]int
-	// recent spares the deltas of one base from each unpacking it again.
-	recent     map[int]entry
-	recentSize int
+	wholes, deltas shelf
+	// slots are the pack's entries in order, and named finds one by its ID.
+	slots []slot
+	named map[ID]int32
 }
 
-// entry is an object of a pack, or a delta against baseOffset or baseID.
-type entry struct {
-	kind       plumbing.ObjectType
-	data       []byte
-	baseOffset int
-	baseID     ID
-	end        int
+type slot struct {
+	place
+	kind plumbing.ObjectType
+	// base is the slot that a delta leans on.
+	base int32
 }
 
-// ReadPack checks and indexes a pack that is not thin.
-func ReadPack(data []byte) (*Pack, error) {
-	pack, err := index(data)
-	if err != nil {
-		return nil, fmt.Errorf("the server's pack is damaged: %w", err)
+// ReadPack indexes a pack that is not thin, as it arrives. It passes over the
+// checksum: an object is found only by the hash of what was received.
+func ReadPack(from io.Reader) (*Pack, error) {
+	counted := &countingReader{Reader: from}
+	reader := bufio.NewReaderSize(counted, 32<<10)
+	header := make([]byte, packHeaderSize)
+	if _, err := io.ReadFull(reader, header); err != nil {
+		return nil, err
 	}
-	return pack, nil
-}
-
-func index(data []byte) (*Pack, error) {
-	end := len(data) - sha1.Size
-	if end < packHeaderSize || !bytes.HasPrefix(data, []byte(packSignature)) || sha1.Sum(data[:end]) != [sha1.Size]byte(data[end:]) {
-		return nil, errors.New("its signature or checksum is wrong")
+	count, signed := bytes.CutPrefix(header, []byte(packSignature))
+	if !signed {
+		return nil, errors.New("it is not a pack")
 	}
-	pack := &Pack{data: data[:end], offsets: map[ID]int{}, recent: map[int]entry{}}
-	var waiting []int
-	for offset := packHeaderSize; offset < end; {
-		entry, err := readEntry(pack.data, offset)
+	in := intake{
+		// Deltas are read in no order, so they share only small blocks.
+		Pack:   &Pack{wholes: shelf{blockSize: 32 << 10}, deltas: shelf{blockSize: 1 << 10}, named: map[ID]int32{}},
+		onSlot: map[int32][]int32{}, onID: map[ID][]int32{},
+	}
+	for range binary.BigEndian.Uint32(count) {
+		in.offsets = append(in.offsets, counted.count-int64(reader.Buffered()))
+		entry, err := readEntry(reader)
+		if err == nil {
+			err = in.take(entry)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if err := pack.add(offset, entry); errors.Is(err, ErrMissing) {
-			waiting = append(waiting, offset)
-		} else if err != nil {
-			return nil, err
-		}
-		offset = entry.end
 	}
-	// A delta that names its base by ID may come before it.
-	for len(waiting) > 0 {
-		var still []int
-		for _, offset := range waiting {
-			entry, err := readEntry(pack.data, offset)
-			if err != nil || pack.add(offset, entry) != nil {
-				still = append(still, offset)
+	if _, err := reader.Discard(sha1.Size); err != nil {
+		return nil, err
+	}
+	return in.Pack, in.finish()
+}
+
+type countingReader struct {
+	io.Reader
+	count int64
+}
+
+func (c *countingReader) Read(data []byte) (int, error) {
+	read, err := c.Reader.Read(data)
+	c.count += int64(read)
+	return read, err
+}
+
+// intake is a Pack that is still arriving.
+type intake struct {
+	*Pack
+	// offsets are where the slots' entries began.
+	offsets []int64
+	// These list the deltas that have no ID yet, by their base.
+	onSlot map[int32][]int32
+	onID   map[ID][]int32
+}
+
+func (in *intake) take(entry entry) error {
+	at := int32(len(in.slots))
+	in.slots = append(in.slots, slot{place: in.shelfOf(entry.kind).put(entry.data), kind: entry.kind})
+	switch entry.kind {
+	case plumbing.OFSDeltaObject:
+		base, found := slices.BinarySearch(in.offsets[:at], in.offsets[at]-entry.baseDistance)
+		if !found {
+			return errors.New("a delta's base is out of bounds")
+		}
+		in.onSlot[int32(base)] = append(in.onSlot[int32(base)], at)
+	case plumbing.REFDeltaObject:
+		in.onID[entry.baseID] = append(in.onID[entry.baseID], at)
+	default:
+		in.named[idOf(entry.kind, entry.data)] = at
+	}
+	return nil
+}
+
+// finish names the deltas from their bases down, so that each is applied once.
+func (in *intake) finish() error {
+	bases := slices.Collect(maps.Keys(in.onSlot))
+	for id := range in.onID {
+		if at, found := in.named[id]; found {
+			bases = append(bases, at)
+		}
+	}
+	slices.Sort(bases)
+	for _, at := range bases {
+		if slot := in.slots[at]; !slot.kind.IsDelta() {
+			data, err := in.wholes.get(slot.place)
+			if err == nil {
+				err = in.descend(at, slot.kind, data, 0)
+			}
+			if err != nil {
+				return err
 			}
 		}
-		if len(still) == len(waiting) {
-			return nil, errors.New("a delta lacks its base")
+	}
+	if len(in.onSlot)+len(in.onID) > 0 {
+		return errors.New("a delta lacks its base")
+	}
+	return nil
+}
+
+// descend names a slot, whose content is data, and every delta that leans on it.
+func (in *intake) descend(at int32, kind plumbing.ObjectType, data []byte, depth int) error {
+	if depth > longestChain {
+		return errors.New("a chain of deltas is too long")
+	}
+	id := idOf(kind, data)
+	in.named[id] = at
+	leaning := append(in.onSlot[at], in.onID[id]...)
+	delete(in.onSlot, at)
+	delete(in.onID, id)
+	for _, delta := range leaning {
+		in.slots[delta].base = at
+		patched, err := in.patch(data, delta)
+		if err == nil {
+			err = in.descend(delta, kind, patched, depth+1)
 		}
-		waiting = still
+		if err != nil {
+			return err
+		}
 	}
-	return pack, nil
+	return nil
 }
 
-func (p *Pack) add(offset int, entry entry) error {
-	entry, err := p.resolve(entry, 0)
-	if err == nil {
-		p.offsets[idOf(entry.kind, entry.data)] = offset
-		p.remember(offset, entry)
+func (p *Pack) shelfOf(kind plumbing.ObjectType) *shelf {
+	if kind.IsDelta() {
+		return &p.deltas
 	}
-	return err
+	return &p.wholes
 }
 
-func (p *Pack) remember(offset int, entry entry) {
-	const overhead = 128
-	if p.recentSize += len(entry.data) + overhead; p.recentSize > recentBytes {
-		clear(p.recent)
-		p.recentSize = 0
-	}
-	p.recent[offset] = entry
-}
-
-// Read returns an object's content, which must not be changed.
+// Read returns an object's content.
 func (p *Pack) Read(id ID) ([]byte, error) {
-	offset, found := p.offsets[id]
+	at, found := p.named[id]
 	if !found {
 		return nil, ErrMissing
 	}
-	entry, err := p.at(offset, 0)
-	return entry.data, err
+	return p.content(at)
 }
 
 // Size is about the memory that the pack takes.
 func (p *Pack) Size() int {
-	const perObject = 48
-	return len(p.data) + perObject*len(p.offsets) + p.recentSize
+	const perObject = 64
+	return p.wholes.size + p.deltas.size + perObject*len(p.slots)
 }
 
-func (p *Pack) at(offset, depth int) (entry, error) {
-	if entry, found := p.recent[offset]; found {
-		return entry, nil
+func (p *Pack) content(at int32) ([]byte, error) {
+	slot := p.slots[at]
+	if !slot.kind.IsDelta() {
+		return p.wholes.get(slot.place)
 	}
-	entry, err := readEntry(p.data, offset)
-	if err == nil {
-		entry, err = p.resolve(entry, depth)
-	}
-	if err == nil {
-		p.remember(offset, entry)
-	}
-	return entry, err
-}
-
-func (p *Pack) resolve(delta entry, depth int) (entry, error) {
-	if !delta.kind.IsDelta() {
-		return delta, nil
-	}
-	if depth > longestChain {
-		return entry{}, errors.New("a chain of deltas is too long")
-	}
-	if delta.kind == plumbing.REFDeltaObject {
-		var found bool
-		if delta.baseOffset, found = p.offsets[delta.baseID]; !found {
-			return entry{}, ErrMissing
-		}
-	}
-	base, err := p.at(delta.baseOffset, depth+1)
+	base, err := p.content(slot.base)
 	if err != nil {
-		return entry{}, err
+		return nil, err
+	}
+	return p.patch(base, at)
+}
+
+func (p *Pack) patch(base []byte, at int32) ([]byte, error) {
+	delta, err := p.deltas.get(p.slots[at].place)
+	if err != nil {
+		return nil, err
 	}
 	// A delta starts with the sizes of its base and of its result.
-	_, skip := binary.Uvarint(delta.data)
-	if size, _ := binary.Uvarint(delta.data[max(skip, 0):]); size > Largest {
-		return entry{}, errTooLarge
+	_, skip := binary.Uvarint(delta)
+	if size, _ := binary.Uvarint(delta[max(skip, 0):]); size > largest {
+		return nil, errTooLarge
 	}
-	base.data, err = packfile.PatchDelta(base.data, delta.data)
-	return base, err
-}
-
-var errTooLarge = errors.New("it holds an object of more than 256 MiB")
-
-func readEntry(pack []byte, offset int) (read entry, err error) {
-	reader := bytes.NewReader(pack[offset:])
-	first, err := reader.ReadByte()
-	var high uint64
-	if err == nil && first&0x80 != 0 {
-		high, err = binary.ReadUvarint(reader)
-	}
-	if err != nil {
-		return read, err
-	}
-	if high > Largest>>4 {
-		return read, errTooLarge
-	}
-	switch read.kind = plumbing.ObjectType(first >> 4 & 7); read.kind {
-	case plumbing.OFSDeltaObject:
-		var distance int64
-		if distance, err = gitbinary.ReadVariableWidthInt(reader); distance <= 0 || distance > int64(offset) {
-			return read, errors.New("a delta's base is out of bounds")
-		}
-		read.baseOffset = offset - int(distance)
-	case plumbing.REFDeltaObject:
-		_, err = io.ReadFull(reader, read.baseID[:])
-	}
-	if err == nil {
-		read.data, err = inflate(reader, int(high)<<4|int(first&0xf))
-	}
-	read.end = len(pack) - reader.Len()
-	return read, err
+	return packfile.PatchDelta(base, delta)
 }

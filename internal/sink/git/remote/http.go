@@ -6,10 +6,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/kollect/kollect/internal/sink"
@@ -72,17 +70,15 @@ func (t *httpTransport) start(ctx context.Context, service string) (session, err
 	return s, nil
 }
 
-func (s *httpSession) send(pieces [][]byte) error {
+func (s *httpSession) send(sent request) error {
 	s.close()
 	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.base.JoinPath(s.service).String(), nil)
 	if err != nil {
 		return err
 	}
-	for _, piece := range pieces {
-		request.ContentLength += int64(len(piece))
-	}
-	body := func() io.ReadCloser { return io.NopCloser(new(net.Buffers(slices.Clone(pieces)))) }
-	request.Body, request.GetBody = body(), func() (io.ReadCloser, error) { return body(), nil }
+	// Some servers refuse a request that does not state its length.
+	request.ContentLength, request.Body = sent.size(), io.NopCloser(sent.open())
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(sent.open()), nil }
 	request.Header.Set("Content-Type", "application/x-"+s.service+"-request")
 	request.Header.Set("Accept", "application/x-"+s.service+"-result")
 	_, err = s.do(request, "result")

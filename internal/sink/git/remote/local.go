@@ -1,7 +1,7 @@
 package remote
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -177,7 +177,7 @@ func (l local) Push(ctx context.Context, update Update) error {
 	return explain(r.moveBranch(ctx, update))
 }
 
-func (r repository) store(objects []object.Object) error {
+func (r repository) store(objects []*object.Object) error {
 	if len(objects) > mostLoose {
 		return r.storePack(objects)
 	}
@@ -196,43 +196,49 @@ func (r repository) store(objects []object.Object) error {
 	return group.Wait()
 }
 
-func (r repository) storePack(objects []object.Object) error {
-	pack := object.WritePack(objects, false)
-	checksum := object.ID(pack[len(pack)-1])
-	index, err := object.WriteIndex(objects, checksum)
-	if err != nil {
-		return err
-	}
-	// Readers pass over an index without its pack, and some fail on the reverse.
-	name := filepath.Join(r.dir, "objects", "pack", "pack-"+checksum.String())
-	if err := writeObjectFile(name+".idx", index); err != nil {
-		return err
-	}
-	return writeObjectFile(name+".pack", pack...)
+func (r repository) storePack(objects []*object.Object) error {
+	dir, pack := filepath.Join(r.dir, "objects", "pack"), object.NewStream(objects, false)
+	return writeTemporary(dir, pack, func(temporary string) error {
+		index, err := object.Index(objects, pack.Checksum)
+		if err != nil {
+			return err
+		}
+		// Readers pass over an index without its pack, and some fail on the reverse.
+		name := filepath.Join(dir, "pack-"+pack.Checksum.String())
+		if err := writeObjectFile(name+".idx", index); err != nil || exists(name+".pack") {
+			return err
+		}
+		return os.Rename(temporary, name+".pack")
+	})
 }
 
-// writeObjectFile names its temporary file as git does, so that `git gc`
-// removes one that a killed process left.
-func writeObjectFile(path string, pieces ...[]byte) error {
-	if _, err := os.Stat(path); err == nil {
+// writeObjectFile leaves a file that exists, since its name is its content's hash.
+func writeObjectFile(path string, data []byte) error {
+	if exists(path) {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	return writeTemporary(filepath.Dir(path), bytes.NewReader(data), func(temporary string) error { return os.Rename(temporary, path) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// writeTemporary writes a file for keep to rename. It names it as git does, so
+// that `git gc` removes one that a killed process left.
+func writeTemporary(dir string, content io.Reader, keep func(temporary string) error) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "tmp_obj_")
+	file, err := os.CreateTemp(dir, "tmp_obj_")
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewWriterSize(file, 32<<10)
-	for _, piece := range pieces {
-		_, _ = buffered.Write(piece) // Flush returns the error
+	defer os.Remove(file.Name())
+	_, err = io.Copy(file, content)
+	if err := errors.Join(err, file.Chmod(0o444), file.Sync(), file.Close()); err != nil {
+		return err
 	}
-	if err = errors.Join(buffered.Flush(), file.Chmod(0o444), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return keep(file.Name())
 }

@@ -42,7 +42,7 @@ type Tip struct {
 type Update struct {
 	Branch   string
 	Old, New object.ID
-	Objects  []object.Object
+	Objects  []*object.Object
 }
 
 // ErrMoved means that a push lost a race for the branch.

@@ -37,8 +37,30 @@ type transport interface {
 // send its answer.
 type session interface {
 	io.Reader
-	send(request [][]byte) error
+	send(request) error
 	close()
+}
+
+// request is what is sent to a service: lines, and for a push a pack.
+type request struct {
+	lines   []byte
+	objects []*object.Object
+	thin    bool
+}
+
+// open may be called again, to send the request anew.
+func (r request) open() io.Reader {
+	if r.objects == nil {
+		return bytes.NewReader(r.lines)
+	}
+	return io.MultiReader(bytes.NewReader(r.lines), object.NewStream(r.objects, r.thin))
+}
+
+func (r request) size() int64 {
+	if r.objects == nil {
+		return int64(len(r.lines))
+	}
+	return int64(len(r.lines)) + object.PackSize(r.objects, r.thin)
 }
 
 // smart speaks version 0 of the protocol, which every server does.
@@ -154,18 +176,18 @@ func (s smart) fetch(ctx context.Context, branches []string, have object.ID) (Ti
 }
 
 func (c *conversation) download(want, have object.ID) (*object.Pack, error) {
-	request := []string{fmt.Sprintf("want %s %s", want, c.agree("side-band-64k", "ofs-delta", "no-progress", "shallow", "filter"))}
+	lines := []string{fmt.Sprintf("want %s %s", want, c.agree("side-band-64k", "ofs-delta", "no-progress", "shallow", "filter"))}
 	switch {
 	case have.IsZero() && c.offers("shallow"):
-		request = append(request, "deepen 1", "")
+		lines = append(lines, "deepen 1", "")
 	case have.IsZero():
-		request = append(request, "")
+		lines = append(lines, "")
 	case c.offers("filter"):
-		request = append(request, "filter blob:none", "", "have "+have.String())
+		lines = append(lines, "filter blob:none", "", "have "+have.String())
 	default:
-		request = append(request, "", "have "+have.String())
+		lines = append(lines, "", "have "+have.String())
 	}
-	if err := c.send([][]byte{packets(append(request, "done")...)}); err != nil {
+	if err := c.send(request{lines: packets(append(lines, "done")...)}); err != nil {
 		return nil, err
 	}
 	for scanner := pktline.NewScanner(c); ; {
@@ -180,14 +202,15 @@ func (c *conversation) download(want, have object.ID) (*object.Pack, error) {
 			break
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(c.answer(io.Discard), largestPack+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > largestPack {
+	answer := &io.LimitedReader{R: c.answer(io.Discard), N: largestPack}
+	pack, err := object.ReadPack(answer)
+	switch {
+	case err == nil:
+		return pack, nil
+	case answer.N == 0:
 		return nil, sink.Terminal(fmt.Errorf("its files take more than %d MiB: give inventories a branch of their own", largestPack>>20))
 	}
-	return object.ReadPack(data)
+	return nil, fmt.Errorf("the server's pack is damaged or cut short: %w", err)
 }
 
 func (s smart) Probe(ctx context.Context, _ string) error {
@@ -211,7 +234,7 @@ func (s smart) Push(ctx context.Context, update Update) error {
 		return sink.Terminal(errors.New("the server does not report whether a push has landed, so it cannot be used"))
 	}
 	command := fmt.Sprintf("%s %s %s%s\x00%s", update.Old, update.New, branchPrefix, update.Branch, c.agree("report-status", "side-band-64k", "quiet"))
-	if err := c.send(append([][]byte{packets(command, "")}, object.WritePack(update.Objects, !c.offers("no-thin"))...)); err != nil {
+	if err := c.send(request{packets(command, ""), update.Objects, !c.offers("no-thin")}); err != nil {
 		return fmt.Errorf("pushing: %w", err)
 	}
 	var remarks transcript

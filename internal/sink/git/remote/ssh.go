@@ -144,15 +144,10 @@ func (s *sshSession) run(command string) (err error) {
 
 func (s *sshSession) Read(data []byte) (int, error) { return s.output.Read(data) }
 
-func (s *sshSession) send(pieces [][]byte) error {
+func (s *sshSession) send(sent request) error {
 	s.sent = true
-	input := bufio.NewWriterSize(s.input, 32<<10)
-	for _, piece := range pieces {
-		if _, err := input.Write(piece); err != nil {
-			return err
-		}
-	}
-	return input.Flush()
+	_, err := io.Copy(s.input, sent.open())
+	return err
 }
 
 func (s *sshSession) close() {
