@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/kollect/kollect/internal/jsonvalue"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 // Verb says what became of a row.
@@ -103,7 +103,7 @@ func (s *Store) LastRun(ctx context.Context, scope Scope) (*Diff, error) {
 	}
 	for _, r := range records {
 		scope.Clusters = []string{r.Cluster}
-		from, refusal := s.newMoment(began[r.Source].Add(-ledger.Tick), scope, []record{r})
+		from, refusal := s.newMoment(began[r.Source].Add(-versioning.Tick), scope, []record{r})
 		// Before an inventory's first run there is nothing to be known, unless that run was pruned.
 		if refusal != nil && r.historySince.After(r.firstAt) {
 			return nil, fmt.Errorf("the last run began too long ago: %w", refusal)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/resource"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 // Event is why a version began or ended.
@@ -123,7 +123,7 @@ func (h *History) explain(readings []Reading, keptFrom map[Source]time.Time) {
 			step.Previous, step.Began, previous.Ended = previous.Version, Modified, Modified
 		case !step.Since.After(keptFrom[step.Source]):
 			step.Began = OldestKept
-		case sees(coverageAt(who, step.Since.Add(-ledger.Tick)), step.Partition()):
+		case sees(coverageAt(who, step.Since.Add(-versioning.Tick)), step.Partition()):
 			step.Began = Created
 		default:
 			step.Began = FirstSeen

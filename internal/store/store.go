@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/kollect/kollect/internal/inventory"
-	"github.com/kollect/kollect/internal/sink/ledger"
 	"github.com/kollect/kollect/internal/sink/postgres"
 	"github.com/kollect/kollect/internal/sink/sqlite"
+	"github.com/kollect/kollect/internal/sink/versioning"
 	"github.com/kollect/kollect/internal/suggest"
 )
 
@@ -106,7 +106,7 @@ func (s *Store) readInventories(ctx context.Context) error {
 		if err := scan(&r.Cluster, &r.Inventory.Namespace, &r.Inventory.Name, &writer, instant{&r.firstAt}, instant{&r.lastAt}, instant{&r.historySince}); err != nil {
 			return err
 		}
-		r.writer, err = ledger.DecodeWriter(writer)
+		r.writer, err = versioning.DecodeWriter(writer)
 		s.inventories = append(s.inventories, r)
 		return err
 	})

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 // renewEvery is the least time between renewals of coverage that a stream of
@@ -149,7 +149,7 @@ func (d *database) apply(ctx context.Context, tx pgx.Tx, batch sink.Batch) (byte
 	if d.revision == 0 {
 		_, err := tx.Exec(ctx, d.Tables.SQL(`INSERT INTO {_inventories} (`+inventoryKey+`, writer, revision, first_at, last_at)
 			VALUES ($1, $2, $3, $4, 0, $5, $6) ON CONFLICT DO NOTHING`),
-			d.args(ledger.EncodeWriter(batch.Writer), batch.Time, batch.Time.Add(-ledger.Tick))...)
+			d.args(versioning.EncodeWriter(batch.Writer), batch.Time, batch.Time.Add(-versioning.Tick))...)
 		if err != nil {
 			return 0, err
 		}
@@ -161,7 +161,7 @@ func (d *database) apply(ctx context.Context, tx pgx.Tx, batch sink.Batch) (byte
 	if !record.exists || record.revision != d.revision {
 		return 0, sink.ErrStale
 	}
-	w := &write{database: d, tx: tx, at: ledger.Next(batch.Time, record.lastAt), history: d.History && record.history}
+	w := &write{database: d, tx: tx, at: versioning.Next(batch.Time, record.lastAt), history: d.History && record.history}
 	w.rows(ctx, batch.Changes)
 	if d.History != record.history {
 		w.switchHistory(ctx)
@@ -171,7 +171,7 @@ func (d *database) apply(ctx context.Context, tx pgx.Tx, batch sink.Batch) (byte
 		if err != nil {
 			return 0, err
 		}
-		w.coverage(ctx, ledger.EditCoverage(held, batch.State))
+		w.coverage(ctx, versioning.EditCoverage(held, batch.State))
 	}
 	return w.bytes, w.finish(ctx, batch.Writer, record.revision+1)
 }
@@ -184,15 +184,15 @@ func (d *database) Check(ctx context.Context, state sink.State) (intact bool, er
 				return err
 			}
 			held, err := d.readCoverage(ctx, tx)
-			if err != nil || !slices.Equal(ledger.Entries(held), state.Coverage) {
+			if err != nil || !slices.Equal(versioning.Entries(held), state.Coverage) {
 				return err
 			}
 			if intact, err = d.holds(ctx, tx, state.Digest); !intact {
 				return err
 			}
 			d.revision = record.revision
-			w := &write{database: d, tx: tx, at: ledger.Next(state.Time, record.lastAt), history: d.History}
-			w.coverage(ctx, ledger.EditCoverage(held, state))
+			w := &write{database: d, tx: tx, at: versioning.Next(state.Time, record.lastAt), history: d.History}
+			w.coverage(ctx, versioning.EditCoverage(held, state))
 			return w.finish(ctx, state.Writer, record.revision)
 		})
 	})

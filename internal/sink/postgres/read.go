@@ -11,7 +11,7 @@ import (
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 // record is an inventory's row in <table>_inventories. Its lock orders writers.
@@ -36,15 +36,15 @@ func (d *database) readRecord(ctx context.Context, tx pgx.Tx, lock string) (reco
 		return record{}, nil
 	}
 	if err == nil {
-		found.writer, err = ledger.DecodeWriter(writer)
+		found.writer, err = versioning.DecodeWriter(writer)
 	}
 	return found, cmp.Or(d.Tables.checkVersion(version), err)
 }
 
-func (d *database) readCoverage(ctx context.Context, tx pgx.Tx) ([]ledger.Reading, error) {
+func (d *database) readCoverage(ctx context.Context, tx pgx.Tx) ([]versioning.Reading, error) {
 	rows, _ := tx.Query(ctx, d.Tables.SQL(`SELECT target_namespace, target_name, namespace, state, reason, checked_at
 		FROM {_coverage} WHERE `+ours), d.args()...) // rows has the error
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r ledger.Reading, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r versioning.Reading, err error) {
 		err = row.Scan(&r.Target.Namespace, &r.Target.Name, &r.Namespace, &r.State, &r.Reason, &r.CheckedAt)
 		return r, err
 	})
@@ -65,7 +65,7 @@ func (d *database) load(ctx context.Context, tx pgx.Tx, found Found) (holding si
 		if err != nil {
 			return holding, err
 		}
-		holding.Coverage = ledger.Entries(readings)
+		holding.Coverage = versioning.Entries(readings)
 	}
 	if found.Has("") {
 		if holding.Rows, err = d.readStubs(ctx, tx, `{} WHERE `+ours); err != nil {
@@ -85,7 +85,7 @@ func (d *database) load(ctx context.Context, tx pgx.Tx, found Found) (holding si
 func (d *database) readStubs(ctx context.Context, tx pgx.Tx, from string) ([]*inventory.Row, error) {
 	rows, _ := tx.Query(ctx, d.Tables.SQL(`SELECT target_namespace, target_name, resource_namespace, api_group, kind,
 		resource_name, source_uid, row_hash FROM `+from), d.args()...) // rows has the error
-	names := ledger.Names{}
+	names := versioning.Names{}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*inventory.Row, error) {
 		raw := row.RawValues()
 		hash, _ := inventory.ParseHash(string(raw[7])) // an edited row gets the zero hash

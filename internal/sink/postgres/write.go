@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/kollect/kollect/internal/inventory"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 const (
@@ -131,7 +131,7 @@ func (w *write) switchHistory(ctx context.Context) {
 	w.queue(ctx, `UPDATE {_inventories} SET history_since = $4 WHERE `+ours, w.at)
 }
 
-func (w *write) coverage(ctx context.Context, edit ledger.CoverageEdit) {
+func (w *write) coverage(ctx context.Context, edit versioning.CoverageEdit) {
 	const onePartition = ours + " AND target_namespace = $4 AND target_name = $5 AND namespace = $6"
 	for _, partition := range edit.End {
 		w.queue(ctx, `DELETE FROM {_coverage} WHERE `+onePartition, partitionOf(partition)...)
@@ -160,7 +160,7 @@ func (w *write) coverage(ctx context.Context, edit ledger.CoverageEdit) {
 }
 
 func (w *write) finish(ctx context.Context, writer inventory.Writer, revision int64) error {
-	w.queue(ctx, `UPDATE {_inventories} SET writer = $4, revision = $5, last_at = $6 WHERE `+ours, ledger.EncodeWriter(writer), revision, w.at)
+	w.queue(ctx, `UPDATE {_inventories} SET writer = $4, revision = $5, last_at = $6 WHERE `+ours, versioning.EncodeWriter(writer), revision, w.at)
 	w.flush(ctx)
 	return w.err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kollect/kollect/internal/inventory"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 // record is an inventory's row. It is zero if there is none.
@@ -26,26 +26,26 @@ func (s *store) readRecord(ctx context.Context, tx *sql.Tx) (found record, err e
 		return record{}, nil
 	}
 	if err == nil {
-		found.writer, err = ledger.DecodeWriter(writer)
+		found.writer, err = versioning.DecodeWriter(writer)
 	}
 	return found, err
 }
 
-func readCoverage(ctx context.Context, tx *sql.Tx, inventoryID int64) ([]ledger.Reading, error) {
+func readCoverage(ctx context.Context, tx *sql.Tx, inventoryID int64) ([]versioning.Reading, error) {
 	rows, err := tx.QueryContext(ctx, `SELECT target_namespace, target_name, namespace, state, reason, checked_at
 		FROM coverage_versions WHERE inventory = ? AND valid_to IS NULL`, inventoryID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var readings []ledger.Reading
+	var readings []versioning.Reading
 	for rows.Next() {
 		var entry inventory.Entry
 		var checkedAt int64
 		if err := rows.Scan(&entry.Target.Namespace, &entry.Target.Name, &entry.Namespace, &entry.State, &entry.Reason, &checkedAt); err != nil {
 			return nil, err
 		}
-		readings = append(readings, ledger.Reading{Entry: entry, CheckedAt: time.UnixMicro(checkedAt)})
+		readings = append(readings, versioning.Reading{Entry: entry, CheckedAt: time.UnixMicro(checkedAt)})
 	}
 	return readings, rows.Err()
 }
@@ -74,7 +74,7 @@ func (s *store) scanRows(ctx context.Context, tx *sql.Tx, inventoryID int64, vis
 	}
 	defer rows.Close()
 	var (
-		names                                                        = ledger.Names{}
+		names                                                        = versioning.Names{}
 		targetNamespace, targetName, namespace, group, version, kind sql.RawBytes
 		encoded                                                      []byte
 	)

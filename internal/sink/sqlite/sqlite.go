@@ -12,7 +12,7 @@ import (
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 type store struct {
@@ -67,7 +67,7 @@ func (s *store) Load(ctx context.Context) (sink.Holding, error) {
 		if err != nil {
 			return err
 		}
-		s.revision, holding.Writer, holding.Coverage = record.revision, record.writer, ledger.Entries(readings)
+		s.revision, holding.Writer, holding.Coverage = record.revision, record.writer, versioning.Entries(readings)
 		return s.scanRows(ctx, tx, record.id, func(stub *inventory.Row) { holding.Rows = append(holding.Rows, stub) })
 	})
 	if err != nil && !errors.Is(err, ErrEmpty) {
@@ -123,7 +123,7 @@ func (s *store) Check(ctx context.Context, state sink.State) (intact bool, err e
 			return err
 		}
 		readings, err := readCoverage(ctx, tx, record.id)
-		if err != nil || !slices.Equal(ledger.Entries(readings), state.Coverage) {
+		if err != nil || !slices.Equal(versioning.Entries(readings), state.Coverage) {
 			return err
 		}
 		version, err := readDataVersion(ctx, tx)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
-	"github.com/kollect/kollect/internal/sink/ledger"
+	"github.com/kollect/kollect/internal/sink/versioning"
 )
 
 // process ties together the runs that one command made on several clusters.
@@ -18,13 +18,13 @@ var process = sync.OnceValue(rand.Text)
 
 // recordRun writes all of a state but its rows, and returns the record with
 // the time that they are to carry.
-func (s *store) recordRun(ctx context.Context, tx *sql.Tx, record record, held []ledger.Reading, state sink.State) (record, error) {
-	record.lastAt = ledger.Next(state.Time, time.UnixMicro(record.lastAt)).UnixMicro()
+func (s *store) recordRun(ctx context.Context, tx *sql.Tx, record record, held []versioning.Reading, state sink.State) (record, error) {
+	record.lastAt = versioning.Next(state.Time, time.UnixMicro(record.lastAt)).UnixMicro()
 	err := tx.QueryRowContext(ctx, `INSERT INTO inventories
 			(cluster, inventory_namespace, inventory_name, writer, revision, first_at, last_at, history_since)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6)
 		ON CONFLICT DO UPDATE SET writer = ?4, revision = ?5, last_at = ?6 RETURNING id`,
-		s.cluster, s.id.Namespace, s.id.Name, ledger.EncodeWriter(state.Writer), record.revision, record.lastAt).Scan(&record.id)
+		s.cluster, s.id.Namespace, s.id.Name, versioning.EncodeWriter(state.Writer), record.revision, record.lastAt).Scan(&record.id)
 	if err != nil {
 		return record, err
 	}
@@ -33,10 +33,10 @@ func (s *store) recordRun(ctx context.Context, tx *sql.Tx, record record, held [
 	if err != nil {
 		return record, err
 	}
-	return record, writeCoverage(ctx, tx, record, ledger.EditCoverage(held, state))
+	return record, writeCoverage(ctx, tx, record, versioning.EditCoverage(held, state))
 }
 
-func writeCoverage(ctx context.Context, tx *sql.Tx, record record, edit ledger.CoverageEdit) error {
+func writeCoverage(ctx context.Context, tx *sql.Tx, record record, edit versioning.CoverageEdit) error {
 	const current = ` WHERE inventory = ?1 AND target_namespace = ?3 AND target_name = ?4 AND namespace = ?5 AND valid_to IS NULL`
 	end := statement{tx: tx, text: `UPDATE coverage_versions SET valid_to = ?2` + current}
 	for _, p := range edit.End {

@@ -1,6 +1,7 @@
-// Package ledger holds the bookkeeping that SQLite and Postgres share, so
-// that history means the same in both.
-package ledger
+// Package versioning decides when a version of a row or of coverage begins and
+// ends, so that history means the same in SQLite and in Postgres. It also has
+// what else the two need to read their records back.
+package versioning
 
 import (
 	"fmt"
