@@ -50,8 +50,8 @@ func (c checkedText) Set(text string) error {
 	return c.check(text)
 }
 
-// addChoiceFlag adds a flag that takes one of a few words, and whose
-// default is what value holds now.
+// addChoiceFlag adds a flag that takes one of a few words, and whose default
+// is what value holds now.
 func addChoiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
 	words := strings.Join(allowed, ", ")
 	cmd.Flags().VarP(checkedText{value, func(word string) error {

@@ -37,7 +37,7 @@ type Moment struct {
 	// Unknown explains each source whose state at that time is not kept, and
 	// that the answer therefore leaves out.
 	Unknown []string
-	// Notes name the sources that were not being collected.
+	// Notes name the sources and the namespaces that were not being collected.
 	Notes []string
 
 	scope Scope
@@ -157,17 +157,41 @@ func (s *Store) readCoverage(ctx context.Context, m *Moment, records []record) e
 	for _, reading := range readings {
 		m.sources[reading.Source] = append(m.sources[reading.Source], reading.Entry)
 	}
+	anyCoverage := len(readings) > 0
 	m.Readings = slices.DeleteFunc(readings, func(r Reading) bool { return !m.concerns(r) })
 	for _, r := range records {
 		// A retired inventory is worth a word only to someone who may have expected it.
-		if m.speaksFor(r.Source) && m.sources[r.Source] == nil && !m.Now.Before(r.firstAt) && (len(m.scope.Clusters) > 0 || len(readings) == 0) {
+		if m.speaksFor(r.Source) && m.sources[r.Source] == nil && !m.Now.Before(r.firstAt) && (len(m.scope.Clusters) > 0 || !anyCoverage) {
 			m.Notes = append(m.Notes, fmt.Sprintf("%s was not being collected: it was forgotten, or its inventory was deleted", r.Source))
 		}
+	}
+	if anyCoverage {
+		m.noteUncollected()
 	}
 	if m.At.IsZero() {
 		return nil
 	}
 	return s.backdate(ctx, m)
+}
+
+// noteUncollected names each namespace in scope that no target asked for, which
+// would otherwise pass for an empty one.
+func (m *Moment) noteUncollected() {
+	lack := "is not collected"
+	if !m.At.IsZero() {
+		lack = "was not being collected at " + Rounded(m.At)
+	}
+	if len(m.scope.Clusters) > 0 {
+		lack += " in " + someOf(m.scope.Clusters)
+	}
+	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(m.scope.Namespaces))) {
+		asked := func(r Reading) bool {
+			return asksFor(m.sources[r.Source], inventory.Partition{Target: r.Target, Namespace: namespace})
+		}
+		if namespace != "" && !slices.ContainsFunc(m.Readings, asked) {
+			m.Notes = append(m.Notes, fmt.Sprintf("namespace %s %s, so this does not say what it holds", namespace, lack))
+		}
+	}
 }
 
 func (m *Moment) speaksFor(source Source) bool {

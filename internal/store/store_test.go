@@ -153,6 +153,22 @@ func TestAGapConcernsOnlyQuestionsAboutItsNamespace(t *testing.T) {
 	}
 }
 
+func TestANamespaceThatNobodyCollectsDoesNotPassForEmpty(t *testing.T) {
+	f := newSQLite(t)
+	onlyShop := sinktest.Evidence()
+	onlyShop.Coverage[0].Namespace, onlyShop.Within = "shop", []string{"shop"}
+	f.collectWith("prod", hour(1), onlyShop, web1)
+	f.collect("edge", hour(3), web1)
+	notes := func(at time.Time, clusters ...string) string {
+		moment, err := f.open().Moment(f.Context(), at, store.Scope{Clusters: clusters, Namespaces: []string{"data", "shop", "data"}})
+		f.must(err)
+		return strings.Join(moment.Notes, "\n")
+	}
+	f.want(notes(present, "prod"), "namespace data is not collected in prod, so this does not say what it holds")
+	f.want(notes(hour(2), "prod"), "namespace data was not being collected at 2026-03-01T02:00:00Z in prod, so this does not say what it holds")
+	f.want(notes(present))
+}
+
 func TestClustersAreComparedByIDAndAbsenceNeedsProof(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		same := row("shop", "same", "same:1")
