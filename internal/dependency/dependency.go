@@ -56,6 +56,9 @@ func Load(dir, installation string) (*Set, error) {
 	if installation != "" {
 		addresses, faults = readAddresses(installation)
 		problems = append(problems, faults...)
+		if addresses == nil {
+			set.Warnings = append(set.Warnings, installation+" has no addresses; if that is meant, let it say `addresses: {}`")
+		}
 	}
 	switch {
 	case len(documents) == 0:

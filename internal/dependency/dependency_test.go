@@ -46,6 +46,14 @@ func TestDeclarationsOfOneNameAreMerged(t *testing.T) {
 	}
 }
 
+func TestAnEmptyInstallationFileDrawsAWarningUnlessItSaysSo(t *testing.T) {
+	for text, want := range map[string]int{"": 1, "addresses:": 1, "addresses: {}": 0} {
+		if set, err := load(t, database, "", text); err != nil || len(set.Warnings) != want {
+			t.Errorf("%q: got %v, %v", text, set, err)
+		}
+	}
+}
+
 func TestABadDeclarationIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		database + "  host: 192.0.2.1\n":                          "a.yaml:5: host: a product's file never holds an address",

@@ -43,6 +43,9 @@ func Load(ctx context.Context, in Inputs) (monitors []Monitor, warnings []string
 	if len(files) == 0 {
 		warnings = append(warnings, in.Dir+" has no probes/*.yaml")
 	}
+	if in.Extra != "" && len(extra) == 0 {
+		warnings = append(warnings, in.Extra+" has no monitors")
+	}
 	if in.APIServer != nil {
 		monitor, err := apiServerMonitor(in.APIServer)
 		if err != nil {

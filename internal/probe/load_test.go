@@ -54,7 +54,7 @@ func TestATargetComesFromTheServiceAlone(t *testing.T) {
 
 func TestAProbeWithoutItsServiceIsSkippedAndListed(t *testing.T) {
 	monitors, warnings, err := load(t, "service: b/web\nprobes: [{id: p, type: tcp}]", "")
-	if err != nil || len(monitors) > 0 || !cmp.Equal(warnings, []string{"skipped web-p: there is no Service b/web"}) {
+	if err != nil || len(monitors) > 0 || !cmp.Equal(warnings, []string{"extra.yaml has no monitors", "skipped web-p: there is no Service b/web"}) {
 		t.Error(monitors, warnings, err)
 	}
 }
