@@ -155,6 +155,19 @@ func (i *inventories) forget(id key) {
 	}
 }
 
+// Table implements readapi.Tables.
+func (i *inventories) Table(id inventory.ID) *inventory.Table {
+	if id.Namespace == inventory.ClusterNamespace {
+		id.Namespace = ""
+	}
+	i.mu.RLock()
+	defer i.mu.RUnlock()
+	if run := i.running[id.Namespace][id.Name]; run != nil {
+		return run.table
+	}
+	return nil
+}
+
 // changed wakes the inventories that could have the target.
 func (i *inventories) changed(id inventory.Target) {
 	i.mu.RLock()

@@ -33,7 +33,8 @@ import (
 	"github.com/kollect/kollect/internal/collect"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/kubeconfig"
-	"github.com/kollect/kollect/internal/operator/catalog"
+	"github.com/kollect/kollect/internal/operator/access"
+	"github.com/kollect/kollect/internal/operator/lookup"
 	"github.com/kollect/kollect/internal/operator/metrics"
 	"github.com/kollect/kollect/internal/pipeline"
 	"github.com/kollect/kollect/internal/source/cluster"
@@ -48,7 +49,8 @@ type operator struct {
 	Options
 	manager  manager.Manager
 	clients  kubernetes.Interface
-	catalog  catalog.Catalog
+	reviewer access.Reviewer
+	catalog  lookup.Catalog
 	compiler *pipeline.Compiler
 	engine   *collect.Engine
 	secrets  *secrets
@@ -99,6 +101,7 @@ func newOperator(ctx context.Context, in kubeconfig.Context, options Options) (o
 	if o.clients, err = kubernetes.NewForConfig(in.REST); err != nil {
 		return nil, err
 	}
+	o.reviewer = access.Reviewer{Client: o.clients}
 	if o.manager, err = o.newManager(in); err != nil {
 		return nil, err
 	}
@@ -116,7 +119,7 @@ func newOperator(ctx context.Context, in kubeconfig.Context, options Options) (o
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: o.clients.CoreV1().Events("")})
 	o.events = broadcaster.NewRecorder(o.manager.GetScheme(), corev1.EventSource{Component: "kollect"})
-	o.catalog = catalog.Catalog{Reader: o.manager.GetClient(), Namespaces: options.WatchNamespaces}
+	o.catalog = lookup.Catalog{Reader: o.manager.GetClient(), Namespaces: options.WatchNamespaces}
 	o.compiler = pipeline.NewCompiler(options.policy(), o.catalog)
 	o.secrets = newSecrets(ctx, o.clients.CoreV1())
 	o.targets, o.inventories = newTargets(o), newInventories(o)

@@ -7,16 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"path/filepath"
 
+	"github.com/go-logr/logr"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/operator/access"
-	"github.com/kollect/kollect/internal/operator/catalog"
 	"github.com/kollect/kollect/internal/operator/certificate"
+	"github.com/kollect/kollect/internal/operator/lookup"
 	"github.com/kollect/kollect/internal/operator/webhook"
 	"github.com/kollect/kollect/internal/pipeline"
 	"github.com/kollect/kollect/internal/readapi"
@@ -63,8 +65,8 @@ func (o *operator) addWebhook(serving getCertificate) error {
 	server, err := webhook.NewServer(webhook.Options{
 		Address:        o.WebhookAddress,
 		GetCertificate: serving,
-		Compiler:       pipeline.NewCompiler(o.policy(), catalog.Catalog{Reader: o.manager.GetAPIReader(), Namespaces: o.WatchNamespaces}),
-		Reviewer:       access.Reviewer{Client: o.clients},
+		Compiler:       pipeline.NewCompiler(o.policy(), lookup.Catalog{Reader: o.manager.GetAPIReader(), Namespaces: o.WatchNamespaces}),
+		Reviewer:       o.reviewer,
 	})
 	if err != nil {
 		return fmt.Errorf("--webhook-bind-address: %w", err)
@@ -79,23 +81,35 @@ func (o *operator) addReadAPI(listener net.Listener, serving getCertificate) err
 		TenantMode: o.Policy.TenantMode,
 		Tables:     o.inventories,
 		Elected:    o.manager.Elected(),
-		Reviewer:   access.Reviewer{Client: o.clients},
+		Reviewer:   o.reviewer,
 		Log:        o.manager.GetLogger().WithName("readapi"),
 	})
 	return o.manager.Add(everyReplica(func(ctx context.Context) error { return server.Serve(ctx, listener, serving) }))
 }
 
-// Table is for the read API.
-func (i *inventories) Table(id inventory.ID) *inventory.Table {
-	if id.Namespace == inventory.ClusterNamespace {
-		id.Namespace = ""
-	}
-	i.mu.RLock()
-	defer i.mu.RUnlock()
-	if run := i.running[id.Namespace][id.Name]; run != nil {
-		return run.table
-	}
-	return nil
+// guardMetrics admits callers who may get the path. The filter that comes with
+// controller-runtime does the same, and links in much of an API server.
+func (o *operator) guardMetrics(logger logr.Logger, next http.Handler) (http.Handler, error) {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		allowed := false
+		user, err := o.reviewer.Caller(request)
+		if err == nil {
+			allowed, err = o.reviewer.Allowed(request.Context(), user, authorizationv1.SubjectAccessReviewSpec{
+				NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: request.URL.Path},
+			})
+		}
+		switch {
+		case errors.Is(err, access.ErrUnauthenticated):
+			http.Error(w, err.Error(), http.StatusUnauthorized)
+		case err != nil:
+			logger.Error(err, "refused a scrape")
+			http.Error(w, "the caller could not be checked", http.StatusServiceUnavailable)
+		case !allowed:
+			http.Error(w, "the caller needs a ClusterRole that may get the nonResourceURL /metrics", http.StatusForbidden)
+		default:
+			next.ServeHTTP(w, request)
+		}
+	}), nil
 }
 
 // everyReplica is work that does not wait for the Lease.

@@ -15,21 +15,19 @@ import (
 	"github.com/kollect/kollect/internal/pipeline"
 )
 
-type kind struct{ name, resource string }
-
 // kinds are a namespaced kind and its cluster-scoped twin.
-type kinds struct{ namespaced, cluster kind }
+type kinds struct{ namespaced, cluster v1alpha1.Kind }
 
 var (
-	inventoryKinds = kinds{kind{"KollectInventory", "kollectinventories"}, kind{"KollectClusterInventory", "kollectclusterinventories"}}
-	targetKinds    = kinds{kind{"KollectTarget", "kollecttargets"}, kind{"KollectClusterTarget", "kollectclustertargets"}}
+	inventoryKinds = kinds{v1alpha1.KindNamed("KollectInventory"), v1alpha1.KindNamed("KollectClusterInventory")}
+	targetKinds    = kinds{v1alpha1.KindNamed("KollectTarget"), v1alpha1.KindNamed("KollectClusterTarget")}
 )
 
 // grant is who the caller is, and which of a route's kinds they may read.
 type grant struct {
 	user      string
 	namespace string
-	kinds     []kind
+	kinds     []v1alpha1.Kind
 }
 
 func (s *Server) authorize(r *request) (grant, error) {
@@ -41,10 +39,10 @@ func (s *Server) authorize(r *request) (grant, error) {
 	}
 
 	// The first kind is required. The second is served too, if it is allowed.
-	granted, wanted := grant{user: user.Username}, []kind{r.route.kinds.namespaced}
+	granted, wanted := grant{user: user.Username}, []v1alpha1.Kind{r.route.kinds.namespaced}
 	switch {
 	case r.namespace == inventory.ClusterNamespace:
-		wanted = []kind{r.route.kinds.cluster}
+		wanted = []v1alpha1.Kind{r.route.kinds.cluster}
 	case r.namespace != "":
 		granted.namespace = r.namespace
 	case !s.TenantMode:
@@ -53,7 +51,7 @@ func (s *Server) authorize(r *request) (grant, error) {
 	for i, kind := range wanted {
 		allowed, err := s.Reviewer.Allowed(r.Context(), user, authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: r.route.verb, Group: v1alpha1.GroupVersion.Group, Version: v1alpha1.GroupVersion.Version,
-			Resource: kind.resource, Namespace: granted.namespace, Name: r.name,
+			Resource: kind.Plural, Namespace: granted.namespace, Name: r.name,
 		}})
 		switch {
 		case err != nil:
@@ -61,7 +59,7 @@ func (s *Server) authorize(r *request) (grant, error) {
 		case allowed:
 			granted.kinds = append(granted.kinds, kind)
 		case i == 0:
-			return grant{}, refuse(http.StatusForbidden, "%s may not %s %s%s", user.Username, r.route.verb, kind.resource, where(r.namespace))
+			return grant{}, refuse(http.StatusForbidden, "%s may not %s %s%s", user.Username, r.route.verb, kind.Plural, where(r.namespace))
 		}
 	}
 	if s.TenantMode && r.namespace == inventory.ClusterNamespace {
@@ -85,7 +83,7 @@ func where(namespace string) string {
 func (s *Server) objects(r *request) ([]v1alpha1.Object, error) {
 	var objects []v1alpha1.Object
 	for _, kind := range r.grant.kinds {
-		listed, err := s.Catalog.List(r.Context(), kind.name, r.grant.namespace)
+		listed, err := s.Catalog.List(r.Context(), kind.Name, r.grant.namespace)
 		if err != nil {
 			return nil, err
 		}

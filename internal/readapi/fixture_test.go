@@ -18,7 +18,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-logr/logr"
-	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,7 +28,7 @@ import (
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/operator/access"
-	"github.com/kollect/kollect/internal/operator/catalog"
+	"github.com/kollect/kollect/internal/operator/lookup"
 	"github.com/kollect/kollect/internal/testenv"
 	"github.com/kollect/kollect/internal/testenv/kubetest"
 	"github.com/kollect/kollect/internal/testenv/operatortest"
@@ -48,7 +47,7 @@ var (
 // fixture is a server whose reviews and resources are a real API server's, and
 // whose tables the test fills. Its caller starts with no permission.
 type fixture struct {
-	*testing.T
+	testenv.Checks
 	cluster     *kubetest.Cluster
 	resources   client.Client
 	server      *Server
@@ -60,7 +59,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, edits ...func(*Server)) *fixture {
-	f := &fixture{T: t, namespace: fmt.Sprint("team-", fixtures.Add(1)), http: http.DefaultClient}
+	f := &fixture{Checks: testenv.Checks{T: t}, namespace: fmt.Sprint("team-", fixtures.Add(1)), http: http.DefaultClient}
 	f.cluster = installed.Get(t, func(t testing.TB) *kubetest.Cluster {
 		cluster := kubetest.Start(t)
 		operatortest.Install(t, cluster)
@@ -68,14 +67,14 @@ func newFixture(t *testing.T, edits ...func(*Server)) *fixture {
 	})
 	f.user, f.token = f.cluster.ServiceAccount(t, f.namespace, "reader")
 	scheme := runtime.NewScheme()
-	f.must(v1alpha1.AddToScheme(scheme))
+	f.Must(v1alpha1.AddToScheme(scheme))
 	var err error
 	f.resources, err = client.New(f.cluster.REST, client.Options{Scheme: scheme})
-	f.must(err)
+	f.Must(err)
 	elected := make(chan struct{})
 	close(elected)
 	f.server = New(Options{
-		Cluster: "prod", Catalog: catalog.Catalog{Reader: f.resources}, Tables: f, Elected: elected,
+		Cluster: "prod", Catalog: lookup.Catalog{Reader: f.resources}, Tables: f, Elected: elected,
 		Reviewer: access.Reviewer{Client: f.cluster.Client}, Log: logr.Discard(),
 	})
 	f.server.relist, f.server.recheck = 20*time.Millisecond, 50*time.Millisecond
@@ -83,7 +82,7 @@ func newFixture(t *testing.T, edits ...func(*Server)) *fixture {
 		edit(f.server)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	f.must(err)
+	f.Must(err)
 	f.serve("http", listener, nil)
 	return f
 }
@@ -95,7 +94,7 @@ func (f *fixture) serve(scheme string, listener net.Listener, certificate *tls.C
 	go func() {
 		ended <- f.server.Serve(f.Context(), listener, func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil })
 	}()
-	f.Cleanup(func() { f.must(<-ended) })
+	f.Cleanup(func() { f.Must(<-ended) })
 }
 
 func (f *fixture) Table(id inventory.ID) *inventory.Table {
@@ -104,27 +103,13 @@ func (f *fixture) Table(id inventory.ID) *inventory.Table {
 	return table
 }
 
-func (f *fixture) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
-func (f *fixture) equal(what string, got, want any) {
-	f.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		f.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func (f *fixture) allow(namespace, verb, resource string) {
 	f.cluster.Grant(f, f.user, namespace, verb, resource+".kollect.dev")
 }
 
 func (f *fixture) create(object client.Object) {
-	f.must(f.resources.Create(f.Context(), object))
-	f.Cleanup(func() { f.must(client.IgnoreNotFound(f.resources.Delete(context.Background(), object))) })
+	f.Must(f.resources.Create(f.Context(), object))
+	f.Cleanup(func() { f.Must(client.IgnoreNotFound(f.resources.Delete(context.Background(), object))) })
 }
 
 func (f *fixture) resource(name string) *v1alpha1.KollectInventory {
@@ -175,13 +160,13 @@ func (f *fixture) open(method, path string, headers ...string) *http.Response {
 	ctx, cancel := context.WithTimeout(f.Context(), 2*time.Minute)
 	f.Cleanup(cancel)
 	request, err := http.NewRequestWithContext(ctx, method, f.url+strings.ReplaceAll(path, "NS", f.namespace), nil)
-	f.must(err)
+	f.Must(err)
 	request.Header.Set("Authorization", "Bearer "+f.token)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := f.http.Do(request)
-	f.must(err)
+	f.Must(err)
 	return response
 }
 
@@ -218,7 +203,7 @@ func (f *fixture) ask(method string, status int, path string, headers ...string)
 		f.Fatalf("%s: got %s, want %d", path, response.Status, status)
 	}
 	body, err := io.ReadAll(response.Body)
-	f.must(err)
+	f.Must(err)
 	parsed := answer{header: response.Header, body: body}
 	switch {
 	case status == http.StatusNotModified:
@@ -230,8 +215,8 @@ func (f *fixture) ask(method string, status int, path string, headers ...string)
 	default:
 		f.conforms("Envelope", body)
 	}
-	f.equal("Content-Type", response.Header.Get("Content-Type"), "application/json")
-	f.must(json.Unmarshal(body, &parsed))
+	f.Equal("Content-Type", response.Header.Get("Content-Type"), "application/json")
+	f.Must(json.Unmarshal(body, &parsed))
 	return parsed
 }
 
@@ -246,12 +231,12 @@ var openAPI = sync.OnceValues(func() (document map[string]any, err error) {
 func (f *fixture) conforms(name string, data []byte) {
 	f.Helper()
 	document, err := openAPI()
-	f.must(err)
+	f.Must(err)
 	compiler := jsonschema.NewCompiler()
-	f.must(compiler.AddResource("openapi.json", document))
+	f.Must(compiler.AddResource("openapi.json", document))
 	schema, err := compiler.Compile("openapi.json#/components/schemas/" + name)
-	f.must(err)
+	f.Must(err)
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	f.must(err)
-	f.must(schema.Validate(value))
+	f.Must(err)
+	f.Must(schema.Validate(value))
 }

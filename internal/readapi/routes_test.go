@@ -78,7 +78,7 @@ func TestPermissionForOneInventoryByNameOpensNoOther(t *testing.T) {
 	f.cluster.Kubectl(t, "-n", f.namespace, "create", "role", "one", "--verb=get", "--resource=kollectinventories", "--resource-name=open", "--resource-name=missing")
 	f.cluster.Kubectl(t, "-n", f.namespace, "create", "rolebinding", "one", "--role=one", "--user="+f.user)
 	f.allow(f.namespace, "list", "kollecttargets") // which waits for the authorizer
-	f.equal("rows", f.get(http.StatusOK, "inventory/NS/open").names(), []string{"web"})
+	f.Equal("rows", f.get(http.StatusOK, "inventory/NS/open").names(), []string{"web"})
 	f.get(http.StatusNotFound, "inventory/NS/missing")
 	f.get(http.StatusForbidden, "inventory/NS/closed?name=open")
 	f.get(http.StatusForbidden, "inventory/NS/unknown")
@@ -90,22 +90,22 @@ func TestClusterInventoriesNeedTheirOwnPermission(t *testing.T) {
 	f.table(inventory.ID{Namespace: "_cluster", Name: "fleet"}, f.row("node", func(row *inventory.Row) { row.Target.Namespace = "" }))
 	f.create(&v1alpha1.KollectClusterInventory{ObjectMeta: metav1.ObjectMeta{Name: "fleet"}})
 	f.allow("", "list", "kollectinventories")
-	f.equal("rows", f.get(http.StatusOK, "inventory").names(), []string{"web"})
+	f.Equal("rows", f.get(http.StatusOK, "inventory").names(), []string{"web"})
 	f.get(http.StatusForbidden, "inventory?namespace=_cluster")
 
 	f.allow("", "list", "kollectclusterinventories")
-	f.equal("rows", f.get(http.StatusOK, "inventory").names(), []string{"node", "web"})
-	f.equal("rows", f.get(http.StatusOK, "inventory?namespace=NS").names(), []string{"web"})
-	f.equal("rows", f.get(http.StatusOK, "inventory?namespace=_cluster").names(), []string{"node"})
-	f.equal("statuses", f.get(http.StatusOK, "status/inventories").names(), []string{"fleet", "main"})
+	f.Equal("rows", f.get(http.StatusOK, "inventory").names(), []string{"node", "web"})
+	f.Equal("rows", f.get(http.StatusOK, "inventory?namespace=NS").names(), []string{"web"})
+	f.Equal("rows", f.get(http.StatusOK, "inventory?namespace=_cluster").names(), []string{"node"})
+	f.Equal("statuses", f.get(http.StatusOK, "status/inventories").names(), []string{"fleet", "main"})
 	f.allow("", "get", "kollectclusterinventories")
-	f.equal("rows", f.get(http.StatusOK, "inventory/_cluster/fleet").names(), []string{"node"})
+	f.Equal("rows", f.get(http.StatusOK, "inventory/_cluster/fleet").names(), []string{"node"})
 }
 
 func TestBadRequestsGetJSONErrors(t *testing.T) {
 	f := newFixture(t)
 	for _, header := range []string{"", "Bearer ", "Bearer wrong", "Basic " + f.token} {
-		f.equal("challenge", f.get(http.StatusUnauthorized, "inventory", "Authorization", header).header.Get("WWW-Authenticate"), "Bearer")
+		f.Equal("challenge", f.get(http.StatusUnauthorized, "inventory", "Authorization", header).header.Get("WWW-Authenticate"), "Bearer")
 	}
 	for _, query := range []string{"limit=0", "limit=5001", "limit=x", "cursor=!", "cursor=W10", "namespce=a", "namespace=a&namespace=b", "namespace=a/b", "kind=%zz"} {
 		f.get(http.StatusBadRequest, "inventory?"+query)
@@ -127,8 +127,8 @@ func TestAStandbyServesStatusAndNoRows(t *testing.T) {
 	f := newFixture(t, func(s *Server) { s.Elected = make(chan struct{}) })
 	f.create(f.resource("main"))
 	f.allow(f.namespace, "list", "kollectinventories")
-	f.equal("Retry-After", f.get(http.StatusServiceUnavailable, "inventory?namespace=NS").header.Get("Retry-After"), "1")
-	f.equal("statuses", f.get(http.StatusOK, "status/inventories?namespace=NS").names(), []string{"main"})
+	f.Equal("Retry-After", f.get(http.StatusServiceUnavailable, "inventory?namespace=NS").header.Get("Retry-After"), "1")
+	f.Equal("statuses", f.get(http.StatusOK, "status/inventories?namespace=NS").names(), []string{"main"})
 }
 
 // exposed is on loopback, and says that it is on every interface.
@@ -144,7 +144,7 @@ func TestOffLoopbackOnlyTLSIsSpoken(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // of a certificate, and a client that trusts it
 	defer lender.Close()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	f.must(err)
+	f.Must(err)
 	f.serve("https", exposed{listener}, &tls.Certificate{Certificate: lender.TLS.Certificates[0].Certificate, PrivateKey: lender.TLS.Certificates[0].PrivateKey})
 	f.http = lender.Client()
 	f.get(http.StatusOK, "inventory?namespace=NS")
@@ -152,5 +152,5 @@ func TestOffLoopbackOnlyTLSIsSpoken(t *testing.T) {
 	f.url = strings.Replace(f.url, "https", "http", 1)
 	response := f.open(http.MethodGet, "inventory?namespace=NS")
 	defer response.Body.Close()
-	f.equal("status without TLS", response.StatusCode, http.StatusBadRequest)
+	f.Equal("status without TLS", response.StatusCode, http.StatusBadRequest)
 }

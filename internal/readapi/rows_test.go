@@ -11,6 +11,7 @@ import (
 
 	"github.com/kollect/kollect/internal/format"
 	"github.com/kollect/kollect/internal/inventory"
+	"github.com/kollect/kollect/internal/testenv"
 )
 
 func TestPagesAreEnvelopesThatGoOnAcrossChanges(t *testing.T) {
@@ -19,8 +20,8 @@ func TestPagesAreEnvelopesThatGoOnAcrossChanges(t *testing.T) {
 	table := f.inventory("main", f.row("d"), f.row("b"), f.row("a"), f.row("c"), f.row("e"))
 	first := f.get(http.StatusOK, "inventory/NS/main?limit=2")
 	rows, err := format.Read(first.body, format.JSON)
-	f.must(err)
-	f.equal("rows", []inventory.Hash{rows[0].Hash, rows[1].Hash}, []inventory.Hash{f.row("a").Hash, f.row("b").Hash})
+	f.Must(err)
+	f.Equal("rows", []inventory.Hash{rows[0].Hash, rows[1].Hash}, []inventory.Hash{f.row("a").Hash, f.row("b").Hash})
 
 	table.Update(func(edit inventory.Editor) {
 		edit.Delete(f.row("b").Key()) // the cursor's own row
@@ -28,9 +29,9 @@ func TestPagesAreEnvelopesThatGoOnAcrossChanges(t *testing.T) {
 		edit.Put(f.row("aa"))
 	})
 	last := f.get(http.StatusOK, "inventory/NS/main?limit=2&cursor="+first.NextCursor)
-	f.equal("last page", []any{last.names(), last.NextCursor, last.Complete, last.Generation}, []any{[]string{"d", "e"}, "", true, 1})
+	f.Equal("last page", []any{last.names(), last.NextCursor, last.Complete, last.Generation}, []any{[]string{"d", "e"}, "", true, 1})
 	digest, _ := table.Summary()
-	f.equal("checksum", f.get(http.StatusOK, "inventory/NS/main").Checksum, digest.Checksum.String())
+	f.Equal("checksum", f.get(http.StatusOK, "inventory/NS/main").Checksum, digest.Checksum.String())
 }
 
 func TestAnETagHoldsUntilThePagesRowsOrCoverageChange(t *testing.T) {
@@ -68,7 +69,7 @@ func TestFiltersNarrowTheRows(t *testing.T) {
 		"namespace=data":     {"db"},
 		"name=none":          nil,
 	} {
-		f.equal(query, f.get(http.StatusOK, "inventory/NS/main?"+query).names(), want)
+		f.Equal(query, f.get(http.StatusOK, "inventory/NS/main?"+query).names(), want)
 	}
 }
 
@@ -78,9 +79,9 @@ func TestAnInventoryThatHasReadNothingIsNotComplete(t *testing.T) {
 	f.inventory("read", f.row("web"))
 	other := f.inventory("twin", f.row("web"))
 	all := f.get(http.StatusOK, "inventory?namespace=NS")
-	f.equal("two inventories of one target", []any{all.names(), all.Complete}, []any{[]string{"web"}, true})
+	f.Equal("two inventories of one target", []any{all.names(), all.Complete}, []any{[]string{"web"}, true})
 	other.Update(func(edit inventory.Editor) { edit.SetEvidence(f.evidence(inventory.Unavailable)) })
-	f.equal("complete while one is unavailable", f.get(http.StatusOK, "inventory?namespace=NS").Complete, false)
+	f.Equal("complete while one is unavailable", f.get(http.StatusOK, "inventory?namespace=NS").Complete, false)
 
 	for _, table := range []*inventory.Table{nil, inventory.NewTable()} {
 		f.tables.Store(inventory.ID{Namespace: f.namespace, Name: "twin"}, table)
@@ -99,15 +100,15 @@ func TestStatusesComeInPages(t *testing.T) {
 	f.cluster.Kubectl(t, "-n", f.namespace, "patch", "kinv", "c", "--subresource=status", "--type=merge", "-p", `{"status":{"itemCount":7,"targetCount":1,"complete":true}}`)
 	first := f.get(http.StatusOK, "status/inventories?namespace=NS&limit=2")
 	last := f.get(http.StatusOK, "status/inventories?namespace=NS&limit=2&cursor="+first.NextCursor)
-	f.equal("pages", []any{first.names(), last.names(), last.NextCursor}, []any{[]string{"a", "b"}, []string{"c"}, ""})
+	f.Equal("pages", []any{first.names(), last.names(), last.NextCursor}, []any{[]string{"a", "b"}, []string{"c"}, ""})
 	if !strings.Contains(string(last.body), `"itemCount":7`) {
 		t.Errorf("no status in %s", last.body)
 	}
-	f.equal("by name", f.get(http.StatusOK, "status/inventories?namespace=NS&name=b").names(), []string{"b"})
+	f.Equal("by name", f.get(http.StatusOK, "status/inventories?namespace=NS&name=b").names(), []string{"b"})
 }
 
 func TestPagingIndexesEqualsSortingTheTablesWhateverChanges(t *testing.T) {
-	f := &fixture{T: t, namespace: "team"}
+	f := &fixture{Checks: testenv.Checks{T: t}, namespace: "team"}
 	random := rand.New(rand.NewPCG(1, 2))
 	tables := []*inventory.Table{inventory.NewTable(), inventory.NewTable(), inventory.NewTable()}
 	var all indexes
@@ -121,7 +122,7 @@ func TestPagingIndexesEqualsSortingTheTablesWhateverChanges(t *testing.T) {
 		}
 		if round%50 == 0 {
 			all.dropUnusedSince(time.Now().Add(time.Hour))
-			f.equal("indexes left", len(all.byTable), 0)
+			f.Equal("indexes left", len(all.byTable), 0)
 		}
 		wanted, size := filter{kind: []string{"", "A"}[round%2]}, 1+random.IntN(6)
 		var got, want []string
@@ -145,6 +146,6 @@ func TestPagingIndexesEqualsSortingTheTablesWhateverChanges(t *testing.T) {
 			}
 		}
 		slices.Sort(want)
-		f.equal("rows", got, slices.Compact(want))
+		f.Equal("rows", got, slices.Compact(want))
 	}
 }

@@ -24,7 +24,7 @@ func (f *fixture) watch(query string) *stream {
 	f.Helper()
 	response := f.open(http.MethodGet, "inventory/watch?namespace=NS"+query)
 	f.Cleanup(func() { _ = response.Body.Close() })
-	f.equal("answer", response.Status+" "+response.Header.Get("Content-Type"), "200 OK text/event-stream")
+	f.Equal("answer", response.Status+" "+response.Header.Get("Content-Type"), "200 OK text/event-stream")
 	return &stream{f, response.Body, bufio.NewScanner(response.Body)}
 }
 
@@ -32,7 +32,7 @@ func (f *fixture) watch(query string) *stream {
 func (s *stream) expect(events ...string) {
 	s.Helper()
 	for _, want := range events {
-		s.equal("event", s.next(), want)
+		s.Equal("event", s.next(), want)
 	}
 }
 
@@ -54,14 +54,14 @@ func (s *stream) next() string {
 				Complete  *bool   `json:"complete"`
 				Error     refusal `json:"error"`
 			}
-			s.must(json.Unmarshal([]byte(value), &data))
+			s.Must(json.Unmarshal([]byte(value), &data))
 			if data.Complete != nil {
 				data.Name = fmt.Sprint(*data.Complete)
 			}
 			return strings.Join(strings.Fields(name+" "+strings.TrimPrefix(data.Inventory, s.namespace+"/")+" "+data.Name+data.Error.Code), " ")
 		}
 	}
-	s.must(s.lines.Err())
+	s.Must(s.lines.Err())
 	return "end"
 }
 
@@ -101,7 +101,7 @@ func TestAWatchFollowsInventoriesThatComeAndGo(t *testing.T) {
 	events.expect("upserted late a", "upserted late b", "synced late true")
 	f.table(id, f.row("b")) // as when it is deleted and made again
 	events.expect("deleted late a", "synced late true")
-	f.must(f.resources.Delete(t.Context(), f.resource("late")))
+	f.Must(f.resources.Delete(t.Context(), f.resource("late")))
 	events.expect("removed late")
 }
 
@@ -121,7 +121,7 @@ func TestOneUserHasOnlySoManyWatches(t *testing.T) {
 		last = f.watch("")
 	}
 	f.get(http.StatusTooManyRequests, "inventory/watch?namespace=NS")
-	f.must(last.body.Close())
+	f.Must(last.body.Close())
 	testenv.Eventually(t, "a place to be free", func() error {
 		response := f.open(http.MethodGet, "inventory/watch?namespace=NS")
 		defer response.Body.Close()

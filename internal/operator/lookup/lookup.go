@@ -1,5 +1,5 @@
-// Package catalog lets the pipeline's compiler follow references in a cluster.
-package catalog
+// Package lookup finds kollect.dev resources in a cluster, by the name of their kind.
+package lookup
 
 import (
 	"context"
