@@ -16,22 +16,23 @@ import (
 	"github.com/kollect/kollect/internal/testenv/postgrestest"
 )
 
-// release is the chart, installed as "kollect" in a restricted namespace.
+// release is the chart, installed in a restricted namespace. Its name has
+// "kollect" in it, and so is that of its objects too.
 type release struct {
-	cluster   *kubetest.Cluster
-	namespace string
+	cluster         *kubetest.Cluster
+	namespace, name string
 }
 
-func install(t *testing.T, cluster *kubetest.Cluster, namespace string, flags ...string) release {
+func install(t *testing.T, cluster *kubetest.Cluster, namespace, name string, flags ...string) release {
 	t.Helper()
-	r := release{cluster, namespace}
+	r := release{cluster, namespace, name}
 	cluster.Kubectl(t, "create", "namespace", namespace)
 	cluster.Kubectl(t, "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
 	// The pod is a process here, so it keeps to loopback, where the sinks are too.
 	values := fmt.Sprintf("allowLocalSinks=true,healthProbeBindAddress=%s,webhookBindAddress=%s", testenv.FreeAddress(t), testenv.FreeAddress(t))
-	r.helm(t, append([]string{"install", "kollect", chart, "--set", values}, flags...)...)
+	r.helm(t, append([]string{"install", name, chart, "--set", values}, flags...)...)
 	// Nothing routes a cluster IP, so the API server reaches the webhook by name.
-	cluster.Kubectl(t, "-n", namespace, "patch", "service", "kollect", "--type=merge", "-p", `{"spec":{"type":"ExternalName","externalName":"127.0.0.1"}}`)
+	cluster.Kubectl(t, "-n", namespace, "patch", "service", name, "--type=merge", "-p", `{"spec":{"type":"ExternalName","externalName":"127.0.0.1"}}`)
 	return r
 }
 
@@ -111,7 +112,7 @@ rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]`))
 	}
 
 	step("the platform", func(t *testing.T) {
-		platform := install(t, cluster, "kollect-system", "--set", "tenantMode=false,cluster=prod")
+		platform := install(t, cluster, "kollect-system", "kollect-fleet", "--set", "tenantMode=false,cluster=prod")
 		pod := platform.runPod(t)
 		cluster.Kubectl(t, "apply", "-f", filepath.Join(testenv.Root(), "examples", "cluster"))
 		platform.applyExample(t, "platform.yaml", "", database.DSN)
@@ -125,7 +126,7 @@ rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]`))
 		if code := pod.Stop(syscall.SIGTERM); code != 0 {
 			t.Errorf("the operator exits with %d", code)
 		}
-		platform.helm(t, "uninstall", "kollect")
+		platform.helm(t, "uninstall", platform.name)
 		cluster.Kubectl(t, "get", "kcinv", "fleet")
 		await(t, "cart checkout storefront worker-1 worker-2", fleet)
 	})
@@ -136,7 +137,7 @@ rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]`))
 		endpoint := func(repository *gittest.Repository) string {
 			return fmt.Sprintf("endpoint: %s\n  tls: {caBundle: %s}", repository.HTTPS, base64.StdEncoding.EncodeToString([]byte(git.CA)))
 		}
-		a, b := install(t, cluster, "team-a"), install(t, cluster, "team-b")
+		a, b := install(t, cluster, "team-a", "kollect"), install(t, cluster, "team-b", "kollect")
 		podA, podB := a.runPod(t), b.runPod(t)
 		cluster.Kubectl(t, "-n", "team-a", "create", "deployment", "web", "--image=nginx:1.27")
 		cluster.Kubectl(t, "-n", "team-b", "create", "service", "clusterip", "api", "--tcp=8123")

@@ -22,7 +22,7 @@ import (
 // its arguments and a token of its ServiceAccount, and waits until it is ready.
 func (r release) runPod(t *testing.T) *testenv.Process {
 	t.Helper()
-	deployment, err := r.cluster.Client.AppsV1().Deployments(r.namespace).Get(t.Context(), "kollect", metav1.GetOptions{})
+	deployment, err := r.cluster.Client.AppsV1().Deployments(r.namespace).Get(t.Context(), r.name, metav1.GetOptions{})
 	must(t, err)
 	spec := deployment.Spec.Template.Spec
 	// Pod security judges pods. Of a Deployment it only warns.
