@@ -34,6 +34,17 @@ func TestPagesAreEnvelopesThatGoOnAcrossChanges(t *testing.T) {
 	f.Equal("checksum", f.get(http.StatusOK, "inventory/NS/main").Checksum, digest.Checksum.String())
 }
 
+func TestAPageHolds500RowsUnlessMoreAreAskedFor(t *testing.T) {
+	f := newFixture(t)
+	f.allow(f.namespace, "get", "kollectinventories")
+	var rows []*inventory.Row
+	for i := range 501 {
+		rows = append(rows, f.row(fmt.Sprint(i)))
+	}
+	f.inventory("main", rows...)
+	f.Equal("rows", []int{len(f.get(http.StatusOK, "inventory/NS/main").Items), len(f.get(http.StatusOK, "inventory/NS/main?limit=5000").Items)}, []int{500, 501})
+}
+
 func TestAnETagHoldsUntilThePagesRowsOrCoverageChange(t *testing.T) {
 	f := newFixture(t)
 	f.allow(f.namespace, "get", "kollectinventories")

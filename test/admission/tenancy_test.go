@@ -33,7 +33,7 @@ func TestATenantCannotReachANeighbourWithWebhooksOnOrOff(t *testing.T) {
 {apiVersion: v1, kind: Secret, metadata: {namespace: %[2]s, name: key}, stringData: {token: private-token}}`, own, other))
 
 			reads := testenv.FreeAddress(t)
-			flags := []string{"--watch-namespaces", own + "," + other, "--inventory-http-enabled", "--inventory-http-bind-address", reads}
+			flags := []string{"--cluster", "prod", "--watch-namespaces", own + "," + other, "--inventory-http-enabled", "--inventory-http-bind-address", reads}
 			if mode == "on" {
 				s.admit(t, []string{own, other}, flags...)
 			} else {
@@ -41,7 +41,8 @@ func TestATenantCannotReachANeighbourWithWebhooksOnOrOff(t *testing.T) {
 			}
 			neighbour.mustWrite(t, object("Profile", other, "maps", configMaps+oneColumn), object("Target", other, "maps", "profileRef: maps"), object("Inventory", other, "all", ""))
 			api := readAPI{t, "http://" + reads + "/v1alpha1/"}
-			api.await(neighbourToken, "inventory/"+other+"/all", "private-map")
+			api.await(neighbourToken, "inventory/"+other+"/all", "private-map", `"cluster": "prod"`)
+			api.await(neighbourToken, "status/targets?namespace="+other, `"name":"maps"`, `"collectedCount":1`)
 
 			// The tenant's own server sees whatever credential a sink sends.
 			var received testenv.Buffer

@@ -66,7 +66,7 @@ func TestATargetThatCannotCollectDeletesNothing(t *testing.T) {
 		m.awaitGaps("")
 	}
 
-	m.defineKind(t, "halted.example.com", "v1", "Gadget")
+	m.InstallCRD(t, "halted.example.com", "Gadget", "gadgets")
 	m.apply(m.grant(m.name, "halted.example.com", "gadgets"), m.object("Target", "gadgets", "profileRef: gadgets"),
 		m.object("Profile", "gadgets", "targetGVK: {group: halted.example.com, version: v1, kind: Gadget}, attributes: [{name: kind, path: $.kind}]"),
 		"---\n{apiVersion: halted.example.com/v1, kind: Gadget, metadata: {name: g, namespace: halted}}\n")

@@ -14,22 +14,12 @@ import (
 
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/testenv"
+	"github.com/kollect/kollect/internal/testenv/kubetest"
 	"github.com/kollect/kollect/internal/testenv/operatortest"
 	"github.com/kollect/kollect/internal/testenv/postgrestest"
 )
 
 // No test in this file is parallel, since its operator has the whole cluster.
-
-func deployment(namespace, name, image string) string {
-	return fmt.Sprintf(`---
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: %[2]s, namespace: %[1]s}
-spec:
-  selector: {matchLabels: {app: %[2]s}}
-  template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: main, image: %[3]q}]}}
-`, namespace, name, image)
-}
 
 func helmRelease(t *testing.T) string {
 	var packed bytes.Buffer
@@ -70,8 +60,8 @@ metadata: {name: worker-1}
 
 func TestExamplesExportWhatTheCLICollects(t *testing.T) {
 	c, database := sharedCluster(t), postgrestest.Shared(t).Database(t)
-	c.defineKind(t, "argoproj.io", "v1alpha1", "Application")
-	c.defineKind(t, "cert-manager.io", "v1", "Certificate")
+	c.InstallCRD(t, "argoproj.io/v1alpha1", "Application", "applications")
+	c.InstallCRD(t, "cert-manager.io", "Certificate", "certificates")
 	secrets := func(namespace string) string {
 		const secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: %s}\nstringData: {%s: %q}\n"
 		return fmt.Sprintf(secret, "git", namespace, "token", "git-marker") + fmt.Sprintf(secret, "postgres", namespace, "dsn", database.DSN)
@@ -88,7 +78,7 @@ func TestExamplesExportWhatTheCLICollects(t *testing.T) {
 		c.Apply(t, examples[name])
 	}
 	c.Apply(t, secrets("team-a")+secrets("team-b")+secrets("team-c")+secrets("argocd")+secrets("kollect-system")+exampleObjects+helmRelease(t)+
-		deployment("team-a", "api", "example.com/api:1")+deployment("team-a", "web", "nginx:1.27")+deployment("team-b", "shop", "example.com/shop:3"))
+		kubetest.Deployment("team-a", "api", "example.com/api:1")+kubetest.Deployment("team-a", "web", "nginx:1.27")+kubetest.Deployment("team-b", "shop", "example.com/shop:3"))
 	c.Kubectl(t, "label", "namespace", "team-b", "environment=production")
 
 	operator := operatortest.Start(t, operatortest.Account(t, c.Cluster, "kollect"), "--cluster", "prod")
@@ -124,10 +114,16 @@ func TestExamplesExportWhatTheCLICollects(t *testing.T) {
 			t.Errorf("the cluster IP was not pruned:\n%s", service)
 		}
 		awaitMetrics(t, operator, `kollect_custom_resource_labeled_series{gvk="argoproj.io/v1alpha1/Application",profile="argocd/applications",project="default",series="drifted"} 1`)
-		contains(t, c.Kubectl(t, "get", "kinv", "-n", "team-a"), "ITEMS", "COMPLETE", "LAST EXPORT", "Exported")
+	})
+	t.Run("kubectl's columns", func(t *testing.T) {
+		table := strings.Join(strings.Fields(c.Kubectl(t, "get", "kprof,ktgt,kctgt,kinv,kcinv,ksnap,kdb,kcscope", "-n", "team-a")), " ")
+		contains(t, table, "NAME KIND AGE", "/deployments Deployment ",
+			"NAME PROFILE COLLECTED READY REASON AGE", "/deployments deployments 2 True Collecting ", "/nodes nodes 1 True Collecting ",
+			"NAME ITEMS COMPLETE READY REASON LAST EXPORT AGE", "/workloads 2 true True Exported ", "/fleet 2 true True Exported ",
+			"NAME TYPE VERIFIED AGE", "/git git ", "/postgres postgres ")
 	})
 	t.Run("changes follow", func(t *testing.T) {
-		c.Kubectl(t, "-n", "team-a", "set", "image", "deployment/api", "main=example.com/api:2")
+		c.Kubectl(t, "-n", "team-a", "set", "image", "deployment/api", "app=example.com/api:2")
 		repositories["team"].awaitFile(t, "inventory/prod/team-a/workloads.yaml", "example.com/api:2")
 		c.Kubectl(t, "label", "namespace", "team-a", "environment=production")
 		c.Kubectl(t, "label", "namespace", "team-b", "environment-")
@@ -135,6 +131,12 @@ func TestExamplesExportWhatTheCLICollects(t *testing.T) {
 		await(t, c, "production", func(target *v1alpha1.KollectClusterTarget) error {
 			return equal("namespaces and count", fmt.Sprint(target.Status.EffectiveNamespaces, target.Status.CollectedCount), "[team-a] 2")
 		})
+	})
+	t.Run("a reference's namespace wins over sinkNamespace", func(t *testing.T) {
+		c.Apply(t, manifest("ClusterInventory", "", "nodes", "targetRefs: [nodes], sinkNamespace: team-a, databaseSinkRefs: [{name: fleet, namespace: kollect-system}]"))
+		status := awaitClusterInventory(t, c, "nodes", "database/fleet True Exported").Status
+		must(t, equal("the sink's namespace", status.SinkExports[0].Namespace, "kollect-system"))
+		c.Kubectl(t, "delete", "kcinv", "nodes")
 	})
 	t.Run("cluster scopes", func(t *testing.T) {
 		c.Apply(t, manifest("ClusterInventory", "", "stray", "sinkNamespace: team-a, databaseSinkRefs: [{name: postgres}]")+

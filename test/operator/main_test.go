@@ -142,6 +142,7 @@ var (
 	awaitClusterTarget    = awaitConditions[v1alpha1.KollectClusterTarget]
 	awaitInventory        = awaitConditions[v1alpha1.KollectInventory]
 	awaitClusterInventory = awaitConditions[v1alpha1.KollectClusterInventory]
+	awaitSnapshotSink     = awaitConditions[v1alpha1.KollectSnapshotSink]
 	awaitDatabaseSink     = awaitConditions[v1alpha1.KollectDatabaseSink]
 	awaitConnectionTest   = awaitConditions[v1alpha1.KollectConnectionTest]
 )

@@ -66,6 +66,23 @@ func TestRestartsAndALeaderChangeWriteNothing(t *testing.T) {
 	must(t, equal("b is in Git", strings.Contains(m.awaitFile(t, file, "name: c"), "name: b"), false))
 }
 
+func TestALeaderThatLosesItsLeaseExits(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, "deposed")
+	m.apply(m.profile(), m.target("maps"))
+	leader := m.start("--leader-elect", "--leader-election-id", m.name)
+	awaitTarget(t, m.cluster, m.path("maps"), "Ready True Collecting")
+	lease := func(verb string, args ...string) string {
+		return m.Kubectl(t, append([]string{"-n", operatortest.Namespace, verb, "lease", m.name}, args...)...)
+	}
+	lease("patch", "--type=merge", "-p", `{"spec":{"holderIdentity":"another","leaseDurationSeconds":3600}}`)
+	testenv.Eventually(t, "the leader to give up", func() error {
+		return equal("said so", strings.Contains(leader.Stderr.String(), "leader election lost"), true)
+	})
+	must(t, equal("the exit code", leader.Wait(), 2))
+	must(t, equal("the holder", lease("get", "-o=jsonpath={.spec.holderIdentity}"), "another"))
+}
+
 func TestAShutdownWritesWhatIsPending(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, "shutdown")

@@ -26,6 +26,8 @@ type team struct {
 	account  kubetest.Identity
 	database postgrestest.Database
 	repository
+	// env is added to the environment of the operators that it starts.
+	env []string
 }
 
 // newTeam also makes the other namespaces. The account may read ConfigMaps in them all.
@@ -42,7 +44,7 @@ func newTeam(t *testing.T, name string, others ...string) *team {
 
 func (m *team) start(flags ...string) *operatortest.Operator {
 	m.t.Helper()
-	return operatortest.Start(m.t, m.account, append([]string{"--tenant-mode", "--watch-namespaces", m.name}, flags...)...)
+	return operatortest.StartWith(m.t, m.env, m.account, append([]string{"--tenant-mode", "--watch-namespaces", m.name}, flags...)...)
 }
 
 func (m *team) grant(namespace, group, resource string) string {
@@ -223,24 +225,4 @@ func awaitMetrics(t *testing.T, operator *operatortest.Operator, phrases ...stri
 		return nil
 	})
 	return text
-}
-
-// defineKind adds a CRD that takes any object, and waits until it is served.
-func (c *cluster) defineKind(t *testing.T, group, version, kind string) {
-	t.Helper()
-	plural := strings.ToLower(kind) + "s"
-	c.Apply(t, fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[4]s.%[1]s}
-spec:
-  group: %[1]s
-  scope: Namespaced
-  names: {kind: %[3]s, plural: %[4]s}
-  versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
-`, group, version, kind, plural))
-	testenv.Eventually(t, "the kind "+kind, func() error {
-		_, err := c.TryKubectl(t, "", "get", plural+"."+group)
-		return err
-	})
 }

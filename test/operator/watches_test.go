@@ -38,7 +38,7 @@ func TestATargetStartsWhenItsCRDAppears(t *testing.T) {
 	m.start()
 	awaitTarget(t, m.cluster, m.path("widgets"), "Degraded True KindNotFound")
 	m.awaitRows("a")
-	m.defineKind(t, "late.example.com", "v1", "Widget")
+	m.InstallCRD(t, "late.example.com", "Widget", "widgets")
 	m.apply("{apiVersion: late.example.com/v1, kind: Widget, metadata: {name: w, namespace: late}}")
 	awaitTarget(t, m.cluster, m.path("widgets"), "Ready True Collecting")
 	m.awaitRows("a w")
@@ -114,16 +114,22 @@ func TestAnIdleOperatorWritesOnlyItsLease(t *testing.T) {
 		}
 	}
 
+	m.kubectl("patch", "configmap", "a", "-p", `{"data":{"value":"2"}}`)
 	metrics := awaitMetrics(t, operator,
 		`kollect_inventory_items{name="all",namespace="idle"} 2`,
 		`kollect_informer_objects{group="",resource="configmaps",version="v1"} 2`,
 		`kollect_coverage_partitions{state="not_scanned"} 1`,
-		`kollect_export_rows_total{op="upsert",sink_type="postgres"} 2`,
+		`kollect_export_rows_total{op="upsert",sink_type="postgres"} 3`,
 		`kollect_export_pending_rows{sink="idle/snapshot/git"} 0`,
 		`kollect_export_duration_seconds_count{sink_type="git"}`,
+		`kollect_export_lag_seconds_count{sink_type="postgres"}`,
+		`kollect_export_bytes_total{sink_type="git"}`,
 		`kollect_sink_connection_test_total{result="success",type="postgres"} 1`,
-		`kollect_custom_resource_series{gvk="v1/ConfigMap",profile="idle/maps",series="sum"} 2`,
-		`kollect_custom_resource_labeled_series{gvk="v1/ConfigMap",profile="idle/maps",series="sum",value="1"} 2`)
+		`kollect_custom_resource_series{gvk="v1/ConfigMap",profile="idle/maps",series="sum"} 3`,
+		`kollect_custom_resource_labeled_series{gvk="v1/ConfigMap",profile="idle/maps",series="sum",value="2"} 2`)
+	if strings.Contains(metrics, `kollect_export_bytes_total{sink_type="git"} 0`+"\n") {
+		t.Error("no bytes are counted for Git")
+	}
 	promtool := exec.Command(testenv.Program(t, "promtool", "promtool"), "check", "metrics")
 	promtool.Stdin = strings.NewReader(metrics)
 	if output, err := promtool.CombinedOutput(); err != nil {

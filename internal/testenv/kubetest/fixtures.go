@@ -1,11 +1,15 @@
 package kubetest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/kollect/kollect/internal/testenv"
 )
 
 // Namespace returns a Namespace's manifest. Metadata is more members of its
@@ -46,9 +50,11 @@ subjects: [{kind: User, name: %[1]s}]
 `, user, namespace)
 }
 
-// InstallCRD serves a namespaced kind of any content at version v1.
+// InstallCRD serves a namespaced kind of any content, and waits until discovery
+// shows it. Its version is v1, unless the group is given as group/version.
 func (c *Cluster) InstallCRD(t testing.TB, group, kind, plural string) {
 	t.Helper()
+	group, version, _ := strings.Cut(group, "/")
 	c.Apply(t, fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -60,9 +66,12 @@ spec:
   names: {kind: %[2]s, plural: %[3]s}
   scope: Namespaced
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
-`, group, kind, plural))
-	c.Kubectl(t, "wait", "--for=jsonpath={.status.conditions[?(@.type==\"Established\")].status}=True", "--timeout=2m", "crd/"+plural+"."+group)
+    - {name: %[4]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, group, kind, plural, cmp.Or(version, "v1")))
+	testenv.Eventually(t, "the kind "+kind, func() error {
+		_, err := c.TryKubectl(t, "", "get", plural+"."+group)
+		return err
+	})
 }
 
 // Interceptor sees a request on its way to the server, and may answer it itself.

@@ -63,8 +63,9 @@ subjects: [{kind: ServiceAccount, name: %[2]s, namespace: %[5]s}]
 // Operator is a running `kollect operator`.
 type Operator struct {
 	*testenv.Process
-	// Metrics is the address of /metrics, which is plain HTTP by default.
-	Metrics string
+	// Metrics is the address of /metrics, which is plain HTTP by default, and
+	// Health that of /healthz.
+	Metrics, Health string
 }
 
 // Start returns once the operator is ready. It has no webhooks, may use local
@@ -72,8 +73,14 @@ type Operator struct {
 // shown if the test fails.
 func Start(t testing.TB, as kubetest.Identity, flags ...string) *Operator {
 	t.Helper()
+	return StartWith(t, nil, as, flags...)
+}
+
+// StartWith is Start with more variables in the environment, as NAME=value.
+func StartWith(t testing.TB, env []string, as kubetest.Identity, flags ...string) *Operator {
+	t.Helper()
 	health, metrics := testenv.FreeAddress(t), testenv.FreeAddress(t)
-	process := testenv.NewUser(t).Start(append([]string{
+	process := testenv.NewUser(t, env...).Start(append([]string{
 		"operator", "--kubeconfig", as.Kubeconfig, "--validating-webhooks-enabled=false", "--allow-local-sinks",
 		"--health-probe-bind-address", health, "--metrics-bind-address", metrics, "--metrics-secure=false",
 	}, flags...)...)
@@ -94,5 +101,5 @@ func Start(t testing.TB, as kubetest.Identity, flags ...string) *Operator {
 		}
 		return nil
 	})
-	return &Operator{process, metrics}
+	return &Operator{process, metrics, health}
 }
