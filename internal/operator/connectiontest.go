@@ -45,11 +45,11 @@ func (c *connectionTests) reconcile(ctx context.Context, r *request) error {
 	}
 	why, degraded := r.judge(findings, test.Spec.Suspend)
 	result := &answer{verdict: why, at: time.Now()}
-	if !degraded {
-		var err error
-		if result, err = c.probe(ctx, r, test, id); err != nil {
-			return err
-		}
+	var err error
+	if degraded {
+		c.stopProbing(r.key)
+	} else if result, err = c.probe(ctx, r, test, id); err != nil {
+		return err
 	}
 	if result == nil || test.Spec.Suspend {
 		if !degraded {

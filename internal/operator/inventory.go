@@ -44,6 +44,8 @@ type runningInventory struct {
 	writer      inventory.Writer
 	requestedAt string
 	retirement  *retirement
+	// blockedCounted is when its sinks without a worker last counted as failing.
+	blockedCounted time.Time
 }
 
 func newInventories(o *operator) *inventories {
@@ -80,9 +82,10 @@ func (i *inventories) reconcile(ctx context.Context, r *request) error {
 		i.secrets.release(r.key)
 		i.setOutlets(run, nil)
 		for _, export := range rollup.Exports {
-			sinks = append(sinks, sinkState{SinkID: export.SinkID, verdict: verdict{reason: why.reason, message: "the inventory is not exporting"}})
+			sinks = append(sinks, sinkState{Export: export, verdict: verdict{reason: why.reason, message: "the inventory is not exporting"}})
 		}
 	}
+	i.countBlocked(r, run, sinks)
 	r.acknowledge()
 	describeInventory(r, run, sinks, why, degraded)
 	return err

@@ -193,7 +193,7 @@ func (o *operator) addControllers() error {
 		o.addController("target", o.targets, targets, scopes, []string{"KollectProfile"}),
 		o.addController("inventory", o.inventories, []string{"KollectInventory", "KollectClusterInventory"}, scopes, targets, sinkKinds),
 		o.addController("sink", &sinks{operator: o}, sinkKinds, scopes),
-		o.addController("connectiontest", &connectionTests{operator: o}, []string{"KollectConnectionTest"}, sinkKinds),
+		o.addController("connectiontest", &connectionTests{operator: o}, []string{"KollectConnectionTest"}, scopes, sinkKinds),
 	)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -18,6 +19,9 @@ import (
 // reasonDataLeft is that of the event about data which nothing maintains any more.
 const reasonDataLeft = "DataLeftBehind"
 
+// blockedInterval is how often a sink that cannot even be tried counts as failing.
+const blockedInterval = time.Minute
+
 // outlet is one inventory's worker for one sink.
 type outlet struct {
 	sink     pipeline.SinkID
@@ -30,7 +34,7 @@ type outlet struct {
 
 // sinkState is one of an inventory's sinks, at one reconcile.
 type sinkState struct {
-	pipeline.SinkID
+	pipeline.Export
 	// destination is nil if nothing may be written, and verdict then says why.
 	destination *export.Destination
 	verdict
@@ -52,7 +56,7 @@ func (i *inventories) destinations(ctx context.Context, r *request, run *running
 	var open []*sinkState
 	for n, export := range exports {
 		state := &states[n]
-		state.SinkID = export.SinkID
+		state.Export = export
 		if export.Blocked != nil {
 			state.verdict = verdict{reason: export.Blocked.Reason, message: export.Blocked.Message}
 		} else if resolved, err := export.Resolve(read); err != nil {
@@ -97,6 +101,26 @@ func (i *inventories) export(ctx context.Context, r *request, run *runningInvent
 		r.removeAnnotation(v1alpha1.TakeOverAnnotation)
 	}
 	return states, err
+}
+
+// countBlocked counts failures for the sinks that have no worker to do so.
+// Without it, a deleted Secret would stop an export and raise no alert.
+func (i *inventories) countBlocked(r *request, run *runningInventory, sinks []sinkState) {
+	due := time.Since(run.blockedCounted) >= blockedInterval
+	for _, state := range sinks {
+		if state.outlet != nil || state.reason == v1alpha1.ReasonSuspended {
+			continue
+		}
+		if due {
+			sinkType := "unknown"
+			if state.Sink != nil {
+				sinkType = state.Sink.Settings().Type
+			}
+			i.metrics.ExportFailed(sinkType, state.reason)
+			run.blockedCounted = time.Now()
+		}
+		r.lookAgain(blockedInterval - time.Since(run.blockedCounted))
+	}
 }
 
 // warnOfDropped names the data in sinks that the inventory no longer refers to.

@@ -39,6 +39,9 @@ type question struct {
 type probe struct {
 	question
 	cancel context.CancelFunc
+	// annotated is whether the object had test-connection when it last asked.
+	// Adding that asks anew, and removing it does not.
+	annotated bool
 	// answer is nil while the probe runs.
 	answer *answer
 }
@@ -58,16 +61,18 @@ func newProbes(ctx context.Context, environment sink.Environment, metrics *metri
 func (p *probes) ask(r *request, resolved sink.Resolved) *answer {
 	requestedAt, _ := r.requestedAt()
 	asked := question{r.object.GetUID(), r.object.GetGeneration(), requestedAt, resolved}
+	annotated := v1alpha1.Annotated(r.object, v1alpha1.TestConnectionAnnotation)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if latest := p.latest[r.key]; latest != nil {
-		if reflect.DeepEqual(latest.question, asked) {
+		if reflect.DeepEqual(latest.question, asked) && (latest.annotated || !annotated) {
+			latest.annotated = annotated
 			return latest.answer
 		}
 		latest.cancel()
 	}
 	ctx, cancel := context.WithTimeout(p.ctx, probeTimeout)
-	started, wake := &probe{question: asked, cancel: cancel}, r.wake
+	started, wake := &probe{question: asked, cancel: cancel, annotated: annotated}, r.wake
 	p.latest[r.key] = started
 	go func() {
 		defer cancel()

@@ -49,6 +49,15 @@ func TestTargetsSayWhatIsWrong(t *testing.T) {
 	await(t, m.cluster, m.path("maps"), func(target *v1alpha1.KollectTarget) error {
 		return equal("the echo, and a new list", fmt.Sprint(target.Status.LastHandledRequestedAt, " ", m.lists() > before), "now true")
 	})
+
+	t.Log("a status that may not be written is counted")
+	m.kubectl("delete", "rolebinding", m.name)
+	asked := 0
+	testenv.Eventually(t, "the authorizer to notice", func() error {
+		asked++
+		m.kubectl("annotate", "--overwrite", "ktgt", "maps", fmt.Sprint("kollect.dev/requestedAt=", asked))
+		return equal("counted", strings.Contains(awaitMetrics(t, operator), `kollect_reconcile_errors_total{error_class="forbidden",kind="KollectTarget"}`), true)
+	})
 }
 
 func TestInventoriesSayHowEachSinkIsDoing(t *testing.T) {
@@ -78,6 +87,9 @@ func TestInventoriesSayHowEachSinkIsDoing(t *testing.T) {
 	must(t, equal("the checksum of one row", status.SinkExports[0].LastChecksum, strings.TrimSpace(m.database.Query(t, "SELECT row_hash FROM items"))))
 	must(t, equal("timed", status.LastExportTime != nil && status.SinkExports[0].LastExportTime != nil, true))
 
+	metrics := awaitMetrics(t, operator, `kollect_sink_errors_total{reason="SecretResolveFailed",sink_type="postgres"}`, `kollect_sink_errors_total{reason="SinkNotFound",sink_type="unknown"}`)
+	must(t, equal("a suspended sink counts as failing", strings.Contains(metrics, `reason="Suspended"`), false))
+
 	m.apply(m.secret("rotated", m.database.DSN), m.secret("later", m.database.DSN))
 	awaitInventory(t, m.cluster, m.path("all"), "database/rotated True Exported", "database/keyless True Exported")
 
@@ -91,6 +103,9 @@ func TestInventoriesSayHowEachSinkIsDoing(t *testing.T) {
 	m.database.Exec(t, "DELETE FROM items")
 	m.kubectl("annotate", "kinv", "all", "kollect.dev/requestedAt=now")
 	m.awaitRows("a")
+	await(t, m.cluster, m.path("all"), func(i *v1alpha1.KollectInventory) error {
+		return equal("the echo", i.Status.LastHandledRequestedAt, "now")
+	})
 
 	m.apply(m.inventory("suspend: true"))
 	awaitInventory(t, m.cluster, m.path("all"), "Degraded True Suspended")
@@ -101,7 +116,8 @@ func TestInventoriesSayHowEachSinkIsDoing(t *testing.T) {
 	m.awaitRows("")
 
 	awaitInventory(t, m.cluster, m.path("failing"), "database/closed False CircuitOpen")
-	awaitMetrics(t, operator, `kollect_sink_circuit_open{sink="sinks/database/closed"} 1`, `kollect_sink_errors_total{reason="ExportFailed",sink_type="postgres"}`)
+	awaitMetrics(t, operator, `kollect_sink_circuit_open{sink="sinks/database/closed"} 1`, `kollect_sink_errors_total{reason="ExportFailed",sink_type="postgres"}`,
+		`kollect_export_rows_total{op="delete",sink_type="postgres"} 1`)
 }
 
 func TestAnotherWritersDataIsLeftUntilItIsTakenOver(t *testing.T) {
@@ -130,13 +146,18 @@ func TestSinksAreProbedAndPreviewedOnRequest(t *testing.T) {
 	m.apply(m.databaseSink(), m.gitSink(), m.secret("closed", "postgres://u:p@"+testenv.FreeAddress(t)+"/d"),
 		m.object("DatabaseSink", "closed", postgres("closed", "items")+", tls: {insecureSkipVerify: true}"),
 		m.object("DatabaseSink", "keyless", postgres("later", "items")+", connectionTest: true"))
-	m.start()
+	operator := m.start()
 	if sink := awaitDatabaseSink(t, m.cluster, m.path("db"), "Ready True Accepted"); len(sink.Status.Conditions) != 1 {
 		t.Errorf("a sink was probed unasked: %+v", sink.Status.Conditions)
 	}
 	awaitDatabaseSink(t, m.cluster, m.path("keyless"), "ConnectionVerified False SecretResolveFailed")
 	m.apply(m.secret("later", m.database.DSN))
 	awaitDatabaseSink(t, m.cluster, m.path("keyless"), "ConnectionVerified True ConnectionOK")
+
+	t.Log("the annotation is not answered by an earlier probe")
+	m.kubectl("annotate", "kdb/keyless", "kollect.dev/test-connection=true")
+	await(t, m.cluster, m.path("keyless"), func(sink *v1alpha1.KollectDatabaseSink) error { return equal("annotations", len(sink.Annotations), 0) })
+	contains(t, awaitMetrics(t, operator), `kollect_sink_connection_test_total{result="success",type="postgres"} 2`+"\n")
 
 	m.kubectl("annotate", "kdb/db", "kdb/closed", "kollect.dev/test-connection=true")
 	awaitDatabaseSink(t, m.cluster, m.path("db"), "ConnectionVerified True ConnectionOK")
@@ -148,15 +169,16 @@ func TestSinksAreProbedAndPreviewedOnRequest(t *testing.T) {
 	await(t, m.cluster, m.path("git"), func(sink *v1alpha1.KollectSnapshotSink) error {
 		return equal("the echo", sink.Status.LastHandledRequestedAt, "now")
 	})
-	awaitConditions[v1alpha1.KollectSnapshotSink](t, m.cluster, m.path("git"), "ConnectionVerified True ConnectionOK")
+	awaitSnapshotSink(t, m.cluster, m.path("git"), "ConnectionVerified True ConnectionOK")
 
-	m.kubectl("annotate", "kdb/db", "ksnap/git", "kollect.dev/preview=true")
+	m.kubectl("annotate", "kdb/db", "kdb/closed", "ksnap/git", "kollect.dev/preview=true")
 	previewed := func(want bool) func(*v1alpha1.KollectDatabaseSink) error {
 		return func(sink *v1alpha1.KollectDatabaseSink) error {
 			return equal("a preview", sink.Status.Preview != nil, want)
 		}
 	}
 	contains(t, await(t, m.cluster, m.path("db"), previewed(true)).Status.Preview.Postgres.ExpectedDDL, "CREATE TABLE", "items")
+	contains(t, fmt.Sprint(await(t, m.cluster, m.path("closed"), previewed(true)).Status.Preview.Warnings), "insecureSkipVerify")
 	git := await(t, m.cluster, m.path("git"), func(sink *v1alpha1.KollectSnapshotSink) error {
 		return equal("a preview", sink.Status.Preview != nil, true)
 	})
@@ -190,6 +212,26 @@ func TestConnectionTestsProbeOnceAndExpire(t *testing.T) {
 		return equal("gone", apierrors.IsNotFound(m.objects.Get(t.Context(), client.ObjectKey{Namespace: m.name, Name: "brief"}, test)), true)
 	})
 	awaitMetrics(t, operator, `kollect_sink_connection_test_total{result="success",type="postgres"} 3`+"\n")
+
+	m.kubectl("annotate", "kconntest/early", "kollect.dev/requestedAt=again")
+	await(t, m.cluster, m.path("early"), func(test *v1alpha1.KollectConnectionTest) error {
+		return equal("the echo", test.Status.LastHandledRequestedAt, "again")
+	})
+	awaitMetrics(t, operator, `kollect_sink_connection_test_total{result="success",type="postgres"} 4`+"\n")
+
+	t.Log("each reference looks for its own kind of sink")
+	m.apply(m.gitSink(), m.object("ConnectionTest", "snapshot", "sinkRef: {snapshotSinkRef: git}"), m.object("ConnectionTest", "event", "sinkRef: {eventSinkRef: db}"))
+	awaitConnectionTest(t, m.cluster, m.path("snapshot"), "Ready True ProbeSucceeded")
+	contains(t, messageOf(awaitConnectionTest(t, m.cluster, m.path("event"), "Ready False SinkNotFound"), "Ready"), "KollectEventSink")
+	contains(t, strings.Join(strings.Fields(m.kubectl("get", "kconntest")), " "), "NAME SINK VERIFIED AGE", "snapshot snapshot/git True", "event event/db False")
+
+	t.Log("a test that a scope held back is made once the scope is gone")
+	m.apply(m.object("Scope", "slow", "minExportInterval: 1h"), m.object("DatabaseSink", "eager", postgres("db", "items")+", exportMinInterval: 1s"))
+	awaitDatabaseSink(t, m.cluster, m.path("eager"), "Degraded True InvalidSpec")
+	m.apply(m.object("ConnectionTest", "held", "sinkRef: {databaseSinkRef: eager}"))
+	awaitConnectionTest(t, m.cluster, m.path("held"), "Ready False ConnectionTestFailed")
+	m.kubectl("delete", "kscope", "slow")
+	awaitConnectionTest(t, m.cluster, m.path("held"), "Ready True ProbeSucceeded")
 }
 
 func TestSecureMetricsNeedAPermittedToken(t *testing.T) {

@@ -41,7 +41,7 @@ var (
 	exportBytes = &Definition{"kollect_export_bytes_total", counter, []string{"sink_type"},
 		"Bytes sent to sinks."}
 	sinkErrors = &Definition{"kollect_sink_errors_total", counter, []string{"sink_type", "reason"},
-		"Failed exports and checks, by the reason in the inventory's status."}
+		"Failed exports and checks, by the reason in the inventory's status. A sink that cannot be tried, as for want of its Secret, counts once a minute; a missing or barred one has the type unknown."}
 	connectionTests = &Definition{"kollect_sink_connection_test_total", counter, []string{"type", "result"},
 		"Probes of sinks, by success and failure."}
 	extractionErrors = &Definition{"kollect_extraction_errors_total", counter, []string{"profile"},
