@@ -119,10 +119,26 @@ func TestASecretsConnectionBorrowsNothingFromTheProcess(t *testing.T) {
 
 func TestTheConnectionStringIsFoundUnderEachOfItsKeys(t *testing.T) {
 	database := postgrestest.Shared(t).Database(t)
-	for _, key := range []string{"url", "uri", "connectionString", "DATABASE_URL"} {
+	keys := []string{"dsn", "url", "uri", "connectionString", "DATABASE_URL"}
+	for i, key := range keys {
 		once(t, configure("", func(c *sink.Config) {
 			c.Cluster, c.Credentials.Data = key, map[string][]byte{key: []byte(database.DSN)}
+			for _, later := range keys[i+1:] {
+				c.Credentials.Data[later] = []byte("not to be read")
+			}
 		}), web)
 	}
-	want(t, database, "SELECT count(*) FROM items", "4")
+	want(t, database, "SELECT count(*) FROM items", "5")
+}
+
+func TestOptionsHoldWhileRowsAreWritten(t *testing.T) {
+	database := postgrestest.Shared(t).Database(t)
+	once(t, configure(database.DSN))
+	database.Exec(t, `ALTER TABLE items ADD COLUMN settings text DEFAULT concat_ws(' ',
+		current_setting('application_name'), current_setting('statement_timeout'), current_setting('idle_in_transaction_session_timeout'))`)
+	once(t, configure(database.DSN), web)
+	once(t, configure(database.DSN+"&statement_timeout=1h", func(c *sink.Config) {
+		c.Settings.Options = map[string]string{"Application_Name": "audit", "statement_timeout": "7min", "idle_in_transaction_session_timeout": "9min"}
+	}), web, db)
+	want(t, database, "SELECT settings FROM items ORDER BY exported_at", "kollect 0 2min\naudit 7min 9min")
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"strings"
 
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/sink"
@@ -40,7 +40,10 @@ func open(_ context.Context, config sink.Config) (sink.Sink, error) {
 	if err != nil {
 		return nil, sink.Terminal(fmt.Errorf("the connection string in Secret %s: %w", config.Credentials.Name, err))
 	}
-	maps.Copy(connection.RuntimeParams, config.Settings.Options)
+	for name, value := range config.Settings.Options {
+		// The server ignores case, and would be sent both spellings in any order.
+		connection.RuntimeParams[strings.ToLower(name)] = value
+	}
 	// The guard resolves the name, so that it dials the address that it checked.
 	connection.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	connection.DialFunc = config.Guard.DialContext

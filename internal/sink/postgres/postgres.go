@@ -20,11 +20,7 @@ import (
 // changes causes, so that one change is one row.
 const renewEvery = 10 * time.Second
 
-var (
-	reading = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	// The timeout frees the locks of a writer that the network has cut off.
-	writing = pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '2min'"}
-)
+var reading = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 
 // Options say which inventory goes where.
 type Options struct {
@@ -52,6 +48,16 @@ type database struct {
 // New returns a sink that has not connected yet.
 func New(options Options) sink.Sink {
 	return &database{Options: options, session: session{config: options.Connection}}
+}
+
+// writing sets a timeout, unless the sink has its own, to free the locks of a
+// writer that the network has cut off. A pooler might refuse it at connecting.
+func (d *database) writing() pgx.TxOptions {
+	const begin, timeout = "BEGIN ISOLATION LEVEL READ COMMITTED", "idle_in_transaction_session_timeout"
+	if _, own := d.Connection.RuntimeParams[timeout]; own {
+		return pgx.TxOptions{BeginQuery: begin}
+	}
+	return pgx.TxOptions{BeginQuery: begin + "; SET LOCAL " + timeout + " = '2min'"}
 }
 
 // ours is the condition that the first three of args give.
@@ -130,7 +136,7 @@ func (d *database) Apply(ctx context.Context, batch sink.Batch) (receipt sink.Re
 				return err
 			}
 		}
-		return pgx.BeginTxFunc(ctx, conn, writing, func(tx pgx.Tx) error {
+		return pgx.BeginTxFunc(ctx, conn, d.writing(), func(tx pgx.Tx) error {
 			receipt.Bytes, err = d.apply(ctx, tx, batch)
 			return err
 		})
@@ -178,7 +184,7 @@ func (d *database) apply(ctx context.Context, tx pgx.Tx, batch sink.Batch) (byte
 
 func (d *database) Check(ctx context.Context, state sink.State) (intact bool, err error) {
 	err = d.session.use(ctx, false, func(conn *pgx.Conn) error {
-		return pgx.BeginTxFunc(ctx, conn, writing, func(tx pgx.Tx) error {
+		return pgx.BeginTxFunc(ctx, conn, d.writing(), func(tx pgx.Tx) error {
 			record, err := d.readRecord(ctx, tx, "FOR UPDATE")
 			if err != nil || !record.exists || record.writer != state.Writer || record.history != d.History {
 				return err

@@ -247,7 +247,7 @@ func (d *database) provision(ctx context.Context, conn *pgx.Conn) (err error) {
 	if d.found, err = d.inspect(ctx, conn); err != nil || d.found.ddl(d.History) == "" {
 		return err
 	}
-	return pgx.BeginTxFunc(ctx, conn, writing, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, conn, d.writing(), func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "kollect "+d.Tables.Schema); err != nil {
 			return err
 		}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/kollect/kollect/internal/delay"
 )
 
 const (
@@ -82,9 +84,7 @@ func Connect(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 		if codeOf(err) != tooManyConnections || time.Now().After(deadline) {
 			return conn, err
 		}
-		select {
-		case <-time.After(rand.N(slotWait)):
-		case <-ctx.Done():
+		if delay.Sleep(ctx, rand.N(slotWait)) != nil {
 			return nil, err
 		}
 	}
