@@ -3,7 +3,6 @@ package objectstore
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -51,9 +50,7 @@ func (f fixture) place() sinktest.Place {
 		})
 	}
 	return sinktest.Place{
-		Open: func(ctx context.Context, cluster string, id inventory.ID) (sink.Sink, error) {
-			return as(cluster, id).open(ctx)
-		},
+		Open: f.Open,
 		Read: func(cluster string, id inventory.ID) (rows []*inventory.Row) {
 			for _, key := range rowKeys(cluster, id) {
 				encoding := format.JSON

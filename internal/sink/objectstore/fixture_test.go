@@ -3,7 +3,6 @@ package objectstore
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"io"
 	"net/http"
 	"os"
@@ -35,29 +34,24 @@ var (
 type fixture struct {
 	testenv.Checks
 	bucket *buckettest.Bucket
-	sink.Config
+	sinktest.Sink
 }
 
 func newFixture(t *testing.T, store, format, compression string) fixture {
 	bucket := stores[store](t)
-	environment := sink.CLIEnvironment("prod", true)
-	environment.AmbientCredentials, environment.LocalFiles = false, false
-	f := fixture{testenv.Checks{T: t}, bucket, sink.NewConfig(bucket.Sink(), environment, inventory.ID{Namespace: "team-a", Name: "apps"})}
+	f := fixture{testenv.Checks{T: t}, bucket, sinktest.NewSink(Factory(), v1alpha1.SinkSettings{})}
+	f.Config = sink.NewConfig(bucket.Sink(), f.Environment, f.Inventory)
 	f.Settings.Serialization = &v1alpha1.Serialization{Format: format, Compression: compression}
 	return f
 }
 
-func (f fixture) open(ctx context.Context) (sink.Sink, error) { return registry.Open(ctx, f.Config) }
-
 func (f fixture) try(table *inventory.Table) (export.Result, error) {
-	return export.Once(f.Context(), table, export.Destination{Pace: sink.PaceSnapshot, Writer: sinktest.Writer, Open: f.open}, false)
+	return export.Once(f.Context(), table, f.Destination(), false)
 }
 
 func (f fixture) run(rows ...*inventory.Row) export.Result {
 	f.Helper()
-	result, err := f.try(sinktest.Table(rows...))
-	f.Must(err)
-	return result
+	return f.Export(f.T, sinktest.Table(rows...))
 }
 
 // keys returns those outside .kollect.
