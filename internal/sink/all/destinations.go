@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/export"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
+	"github.com/kollect/kollect/internal/sink/git"
 )
 
 // Inventory is one inventory of one cluster, with the sinks that it writes to.
@@ -81,7 +81,8 @@ func revisionOf(config sink.Config) string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
-// locationOf says where the data lies, as far as the spec tells.
+// locationOf says where the data lies, as far as the spec tells. A path template
+// is no part of that, since files move with it and none is left behind.
 func locationOf(config sink.Config) string {
 	var place string
 	switch settings := config.Settings; {
@@ -93,18 +94,10 @@ func locationOf(config sink.Config) string {
 		place = fmt.Sprintf("topic %s at %s", settings.Kafka.Topic, strings.Join(settings.Kafka.Brokers, ","))
 	case settings.NATS != nil:
 		place = fmt.Sprintf("subject %s at %s", settings.NATS.Subject, cmp.Or(settings.NATS.URL, settings.Endpoint))
+	case settings.IsGit():
+		place = git.Location(config)
 	default:
-		place = settings.Endpoint + branchOf(settings.Git)
-		if settings.IsObjectStore() && settings.PathTemplate != "" {
-			place += " under " + settings.PathTemplate
-		}
+		place = settings.Endpoint
 	}
 	return fmt.Sprintf("%s, as cluster %s", place, config.Cluster)
-}
-
-func branchOf(git *v1alpha1.GitSettings) string {
-	if git == nil || git.Branch == "" {
-		return ""
-	}
-	return " on branch " + git.Branch
 }

@@ -1,6 +1,7 @@
 package all
 
 import (
+	"encoding/json"
 	"errors"
 	"testing"
 	"time"
@@ -68,5 +69,35 @@ func TestPreviewsNeedNoServerAndNoSecret(t *testing.T) {
 	collection, err := Registry().Preview(sink.Resolved{Settings: v1alpha1.SinkSettings{Type: v1alpha1.SinkMongoDB}}, sink.Environment{})
 	if err != nil || len(collection.MongoDB.ExpectedIndexKeys) != 6 || len(collection.Warnings) != 0 {
 		t.Errorf("got %+v, %v", collection, err)
+	}
+}
+
+func TestASnapshotSinkMovesOnlyIfItsDataStaysBehind(t *testing.T) {
+	const repository = `"type": "gitlab", "endpoint": "https://git.test/a.git`
+	request := func(fields string) string {
+		return repository + `", "gitlab": {"mergeRequest": {"mode": "merge_request", ` + fields + `}}`
+	}
+	// The specs of a line name one place, and each line another.
+	seen := map[string]bool{}
+	for _, specs := range [][]string{
+		{repository + `"`, repository + `#branch=main"`, repository + `#branch=x", "git": {"branch": "main"}`, repository + `", "layout": {"mode": "split"}`},
+		{repository + `#branch=x"`, repository + `", "git": {"branch": "x"}`},
+		{request(`"targetBranch": "main"`), request(`"targetBranch": "main", "branchPrefix": "kollect/"`)},
+		{request(`"targetBranch": "trunk"`)},
+		{request(`"targetBranch": "main", "branchPrefix": "audit"`)},
+		{`"type": "s3", "endpoint": "s3://lake"`, `"type": "s3", "endpoint": "s3://lake", "pathTemplate": "{namespace}/{name}.json"`},
+		{`"type": "s3", "endpoint": "s3://lake/prefix"`},
+	} {
+		for i, spec := range specs {
+			var object v1alpha1.KollectSnapshotSink
+			if err := json.Unmarshal([]byte("{"+spec+"}"), &object.Spec); err != nil {
+				t.Fatal(err)
+			}
+			location := first(sink.Environment{}, sink.Resolved{Settings: object.Settings()}).Location
+			if seen[location] != (i > 0) {
+				t.Errorf("%s is at %s", spec, location)
+			}
+			seen[location] = true
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"context"
 	"path"
 	"slices"
 	"strings"
@@ -62,11 +61,7 @@ func (f fixture) place() sinktest.Place {
 		return branch, files
 	}
 	return sinktest.Place{
-		Open: func(ctx context.Context, cluster string, id inventory.ID) (sink.Sink, error) {
-			writer := f
-			writer.cluster, writer.id = cluster, id
-			return writer.open(ctx)
-		},
+		Open: f.Open,
 		Read: func(cluster string, id inventory.ID) (rows []*inventory.Row) {
 			_, files := rowFiles(cluster, id)
 			for _, content := range files {

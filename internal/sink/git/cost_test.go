@@ -27,11 +27,22 @@ func TestOneChangePushesLittleOfALargeDirectoryOrDocument(t *testing.T) {
 	}
 }
 
+func TestRepackedRowsAndShardsReadBack(t *testing.T) {
+	f := newFixture(t, overHTTPS, "perResource")
+	rows := sinktest.Rows(600, "a")
+	f.run(rows...)
+	// Most files are then deltas, in chains.
+	f.Git("repack", "-a", "-d", "-f", "--quiet")
+	rows[599] = sinktest.Rows(600, "b")[599]
+	f.run(rows...)
+	f.Equal("message", f.Message("main"), "inventory(prod/team-a/apps): +0 ~1 -0\n\ndeployment:team-19/app-599 image: a → b")
+}
+
 func TestMemoryDoesNotGrowWithCommits(t *testing.T) {
 	f := newFixture(t, onDisk, "perResource")
-	opened, err := Open(t.Context(), sink.NewConfig(f.Resolved, sink.CLIEnvironment("prod", true), f.id))
+	opened, err := open(t.Context(), f.Config)
 	f.Must(err)
-	destination, table := f.destination(), sinktest.Table(sinktest.Rows(500, "a")...)
+	destination, table := f.Destination(), sinktest.Table(sinktest.Rows(500, "a")...)
 	destination.Open = func(context.Context) (sink.Sink, error) { return opened, nil }
 	exporter := export.NewExporter(table, destination)
 	defer exporter.Close()
@@ -41,7 +52,7 @@ func TestMemoryDoesNotGrowWithCommits(t *testing.T) {
 		_, err := exporter.Sync(t.Context())
 		f.Must(err)
 		held := 0
-		for _, kept := range opened.(*Sink).snapshot.kept {
+		for _, kept := range opened.(*branchSink).snapshot.kept {
 			held += kept.Size()
 		}
 		if most = max(most, held); i == 0 {

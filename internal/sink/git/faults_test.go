@@ -32,13 +32,13 @@ func TestMistakesAreNamedWithTheirFix(t *testing.T) {
 		class    sink.Class
 		want     string
 	}{
-		"wrong token":       {overHTTPS, set("token", "a-wrong-token"), sink.ClassForbidden, "Secret default/git is wrong"},
+		"wrong token":       {overHTTPS, set("token", "marker-wrong"), sink.ClassForbidden, "Secret default/git is wrong"},
 		"no token":          {overHTTPS, set("token", ""), sink.ClassTerminal, "needs the key token or password"},
 		"no Secret":         {overHTTPS, func(f *fixture) { f.Credentials = sink.Secret{} }, sink.ClassForbidden, "secretRef"},
 		"unknown CA":        {overHTTPS, func(f *fixture) { f.Settings.TLS = nil }, sink.ClassTerminal, "caBundle"},
 		"no repository":     {overHTTPS, missing, sink.ClassTerminal, "create the repository"},
 		"wrong key":         {overSSH, set("ssh-privatekey", strangeKey), sink.ClassForbidden, "add its public key"},
-		"not a key":         {overSSH, set("ssh-privatekey", "a-wrong-token"), sink.ClassTerminal, "must hold a private key"},
+		"not a key":         {overSSH, set("ssh-privatekey", "marker-wrong"), sink.ClassTerminal, "must hold a private key"},
 		"no known_hosts":    {overSSH, set("known_hosts", ""), sink.ClassTerminal, "ssh-keyscan"},
 		"another host's":    {overSSH, set("known_hosts", knownhosts.Line([]string{"example.com"}, strangeHost.PublicKey())), sink.ClassTerminal, "has no key for [127.0.0.1]"},
 		"changed host key":  {overSSH, set("known_hosts", knownhosts.Line([]string{"*"}, strangeHost.PublicKey())), sink.ClassTerminal, "is not trusted by known_hosts"},
@@ -48,6 +48,9 @@ func TestMistakesAreNamedWithTheirFix(t *testing.T) {
 		"revoked host key": {overSSH, func(f *fixture) {
 			set("known_hosts", f.server.KnownHosts+"@revoked "+f.server.KnownHosts)(f)
 		}, sink.ClassTerminal, "is not trusted"},
+		"a token over SSH": {overSSH, func(f *fixture) {
+			f.Settings.Git = &v1alpha1.GitSettings{Auth: &v1alpha1.GitAuth{Type: "token"}}
+		}, sink.ClassTerminal, "git.auth.type"},
 		"auth of another kind": {overHTTPS, func(f *fixture) {
 			f.Settings.Git = &v1alpha1.GitSettings{Auth: &v1alpha1.GitAuth{Type: "ssh"}}
 		}, sink.ClassTerminal, "git.auth.type"},
@@ -59,13 +62,7 @@ func TestMistakesAreNamedWithTheirFix(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, test.endpoint, "document")
 			test.spoil(&f)
-			_, err := f.try(sinktest.Table(web))
-			f.wantError(err, test.class, test.want)
-			if strings.Contains(err.Error(), "a-wrong-token") || strings.Contains(err.Error(), gittest.Token) {
-				t.Errorf("%q holds a credential", err)
-			}
-			config := sink.NewConfig(f.Resolved, sink.CLIEnvironment("prod", true), f.id)
-			f.wantError(sink.Registry{"git": Factory()}.Probe(t.Context(), config), test.class, test.want)
+			f.WantFailing(t, test.class, test.want)
 		})
 	}
 }
@@ -74,16 +71,13 @@ func TestAProtectedBranchIsNamed(t *testing.T) {
 	for _, endpoint := range []func(*gittest.Repository) string{overHTTPS, overSSH} {
 		f := newFixture(t, endpoint, "document")
 		f.Protect("main")
-		_, err := f.try(sinktest.Table(web))
-		f.wantError(err, sink.ClassForbidden, "push to main", "not allowed to push code to protected branches", "git.branch")
+		f.wantRefused(sinktest.Table(web), sink.ClassForbidden, "push to main", "not allowed to push code to protected branches", "git.branch")
 	}
 }
 
 func TestTheGuardHoldsForEveryTransport(t *testing.T) {
 	for _, endpoint := range []func(*gittest.Repository) string{overHTTPS, overSSH, onDisk} {
-		f := newFixture(t, endpoint, "document")
-		err := sink.Registry{"git": Factory()}.Probe(t.Context(), sink.NewConfig(f.Resolved, sink.Environment{}, f.id))
-		f.wantError(err, sink.ClassTerminal, "--allow-local-sinks")
+		newFixture(t, endpoint, "document").WantGuarded(t)
 	}
 }
 
@@ -92,12 +86,12 @@ func TestOtherWaysToTrustAServer(t *testing.T) {
 		f := newFixture(t, endpoint, "document")
 		delete(f.Credentials.Data, "known_hosts")
 		f.Settings.TLS = &v1alpha1.TLSSettings{InsecureSkipVerify: true}
-		f.run(sinktest.Table(web))
+		f.run(web)
 	}
 	f := newFixture(t, overSSH, "document")
 	host, key, _ := strings.Cut(strings.TrimSpace(f.server.KnownHosts), " ")
 	f.Credentials.Data["known_hosts"] = []byte("# as ssh-keyscan -H prints\r\n\r\n" + knownhosts.HashHostname(host) + " " + key + "\r\n")
-	f.run(sinktest.Table(web))
+	f.run(web)
 }
 
 func TestAStoppedServerIsCaughtUpWithAndNoConnectionIdles(t *testing.T) {
@@ -110,7 +104,7 @@ func TestAStoppedServerIsCaughtUpWithAndNoConnectionIdles(t *testing.T) {
 		server.Stop()
 		sinktest.Put(table, db)
 		_, err := exporter.Sync(t.Context())
-		f.wantError(err, sink.ClassTransient)
+		sinktest.WantError(t, err, sink.ClassTransient, "")
 		server.Restart(t)
 		sync()
 		f.Equal("files", len(f.paths()), 2)
@@ -150,7 +144,7 @@ func TestRivalsForOneBranchAllLand(t *testing.T) {
 		var group errgroup.Group
 		for i := range clusters {
 			rival, table := f, sinktest.Table()
-			rival.cluster = fmt.Sprint("cluster-", i)
+			rival.Cluster = fmt.Sprint("cluster-", i)
 			exporter, _ := rival.follow(table)
 			group.Go(func() error {
 				for _, row := range sinktest.Rows(rounds, "a") {
@@ -183,17 +177,16 @@ func TestRivalsOnASlowServerStaySpreadOut(t *testing.T) {
 
 func TestOnlyALockOfOursIsCleared(t *testing.T) {
 	f := newFixture(t, onDisk, "document")
-	f.run(sinktest.Table(web))
+	f.run(web)
 	lock, commit := filepath.Join(f.Path, "refs/heads/main.lock"), strings.Repeat("a", 40)+"\n"
 	// This is what a process leaves that is killed just before its rename.
 	f.Must(os.WriteFile(filepath.Join(f.Path, "kollect.intent"), []byte(commit+"main"), 0o644))
 	f.Must(os.WriteFile(lock, []byte(commit), 0o644))
-	f.run(sinktest.Table(db))
+	f.run(db)
 
 	f.Must(os.WriteFile(lock, []byte(commit), 0o644))
 	f.Must(os.Chtimes(lock, time.Time{}, time.Now().Add(-time.Hour)))
-	_, err := f.try(sinktest.Table(web))
-	f.wantError(err, sink.ClassTerminal, "main.lock", "remove it")
+	f.wantRefused(sinktest.Table(web), sink.ClassTerminal, "main.lock", "remove it")
 	f.Equal("commits", f.Commits("main"), 2)
 }
 
@@ -203,9 +196,11 @@ func TestACredentialIsFoundUnderEachOfItsKeys(t *testing.T) {
 		usual, other string
 	}{{overHTTPS, "token", "password"}, {overSSH, "ssh-privatekey", "identity"}, {overSSH, "ssh-privatekey", "id_rsa"}} {
 		f := newFixture(t, test.endpoint, "document")
+		f.Credentials.Data[test.other] = []byte("not to be read")
+		f.WantWorking(t)
 		f.Credentials.Data[test.other] = f.Credentials.Data[test.usual]
 		delete(f.Credentials.Data, test.usual)
-		f.Equal("written with "+test.other, f.run(sinktest.Table(web)).Written, true)
+		f.Equal("written with "+test.other, f.run(web).Written, true)
 	}
 }
 
@@ -224,7 +219,6 @@ func TestTheUserNameIsTheSecretsOrSuitsItsKey(t *testing.T) {
 		t.Cleanup(server.Close)
 		f := newFixture(t, overHTTPS, "document")
 		f.Settings.Endpoint, f.Credentials.Data = server.URL+"/a.git", secret
-		_, err := f.try(sinktest.Table(web))
-		f.Equal("the class of the refusal", sink.ClassOf(err), sink.ClassForbidden)
+		f.WantFailing(t, sink.ClassForbidden, "401")
 	}
 }

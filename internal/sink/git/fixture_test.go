@@ -1,7 +1,6 @@
 package git
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -22,10 +21,8 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 type fixture struct {
 	testenv.Checks
 	*gittest.Repository
-	sink.Resolved
-	server  *gittest.Server
-	cluster string
-	id      inventory.ID
+	sinktest.Sink
+	server *gittest.Server
 }
 
 func overHTTPS(r *gittest.Repository) string { return r.HTTPS }
@@ -38,35 +35,38 @@ func newFixture(t *testing.T, endpoint func(*gittest.Repository) string, mode st
 
 func fixtureOn(t *testing.T, server *gittest.Server, endpoint func(*gittest.Repository) string, mode string) fixture {
 	repository := server.NewRepository(t)
-	f := fixture{testenv.Checks{T: t}, repository, server.Sink(endpoint(repository)), server, "prod", inventory.ID{Namespace: "team-a", Name: "apps"}}
+	f := fixture{testenv.Checks{T: t}, repository, sinktest.NewSink(Factory(), v1alpha1.SinkSettings{}), server}
+	f.Config = sink.NewConfig(server.Sink(endpoint(repository)), f.Environment, f.Inventory)
 	f.Settings.Layout = &v1alpha1.Layout{Mode: mode}
 	return f
 }
 
-func (f fixture) open(ctx context.Context) (sink.Sink, error) {
-	registry := sink.Registry{f.Settings.Type: Factory()}
-	return registry.Open(ctx, sink.NewConfig(f.Resolved, sink.CLIEnvironment(f.cluster, true), f.id))
-}
-
-func (f fixture) destination() export.Destination {
-	return export.Destination{Pace: sink.PaceSnapshot, Writer: sinktest.Writer, Open: f.open}
-}
-
-func (f fixture) try(table *inventory.Table) (export.Result, error) {
-	return export.Once(f.Context(), table, f.destination(), false)
-}
-
-// run is a whole run of a process.
-func (f fixture) run(table *inventory.Table) export.Result {
+func (f fixture) run(rows ...*inventory.Row) export.Result {
 	f.Helper()
-	result, err := f.try(table)
+	return f.Export(f.T, sinktest.Table(rows...))
+}
+
+func (f fixture) runGeneration(generation int64, rows ...*inventory.Row) export.Result {
+	f.Helper()
+	destination := f.Destination()
+	destination.Generation = generation
+	result, err := export.Once(f.Context(), sinktest.Table(rows...), destination, false)
 	f.Must(err)
 	return result
 }
 
+// wantRefused holds that a run fails, though a probe may not.
+func (f fixture) wantRefused(table *inventory.Table, class sink.Class, mentions ...string) {
+	f.Helper()
+	_, err := export.Once(f.Context(), table, f.Destination(), false)
+	for _, mention := range mentions {
+		sinktest.WantError(f.T, err, class, mention)
+	}
+}
+
 // follow returns a step of a process that keeps running.
 func (f fixture) follow(table *inventory.Table) (*export.Exporter, func() export.Result) {
-	exporter := export.NewExporter(table, f.destination())
+	exporter := export.NewExporter(table, f.Destination())
 	f.Cleanup(exporter.Close)
 	return exporter, func() export.Result {
 		f.Helper()
@@ -79,18 +79,6 @@ func (f fixture) follow(table *inventory.Table) (*export.Exporter, func() export
 // paths returns those on main that are outside .kollect.
 func (f fixture) paths() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Files("main"))), func(path string) bool { return strings.HasPrefix(path, ".kollect/") })
-}
-
-func (f fixture) wantError(err error, class sink.Class, words ...string) {
-	f.Helper()
-	if err == nil || sink.ClassOf(err) != class {
-		f.Fatalf("got the %s error %v, want a %s one", sink.ClassOf(err), err, class)
-	}
-	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
-			f.Errorf("%q lacks %q", err, word)
-		}
-	}
 }
 
 func edited(row *inventory.Row, edit func(*inventory.Row)) *inventory.Row {

@@ -22,11 +22,11 @@ import (
 
 // Factory returns the backend of the types git and gitlab.
 func Factory() sink.Factory {
-	return sink.Factory{Pace: sink.PaceSnapshot, Open: Open, Preview: preview}
+	return sink.Factory{Pace: sink.PaceSnapshot, Open: open, Preview: preview}
 }
 
-// Sink is one inventory on one branch.
-type Sink struct {
+// branchSink is one inventory on one branch.
+type branchSink struct {
 	remote remote.Remote
 	// branches are the one that is pushed to, then any that it starts from.
 	branches []string
@@ -44,19 +44,31 @@ type Sink struct {
 	resources *resources
 }
 
-// Open does not connect.
-func Open(_ context.Context, config sink.Config) (sink.Sink, error) {
+// Location says where an inventory's commits go, however the spec spells that.
+func Location(config sink.Config) string {
+	repository, _, _ := strings.Cut(config.Settings.Endpoint, "#")
+	endpoint, _ := remote.ParseEndpoint(config.Settings.Endpoint) // opening the sink reports it
+	return repository + " on branch " + strings.Join(branchesOf(config, endpoint), " into ")
+}
+
+// branchesOf returns the branch that is pushed to, then any that it is merged into.
+func branchesOf(config sink.Config, endpoint remote.Endpoint) []string {
+	if request := mergeRequestOf(config); request.Mode == v1alpha1.MergeByRequest {
+		return []string{requestBranch(config), request.TargetBranch}
+	}
+	return []string{cmp.Or(orZero(config.Settings.Git).Branch, endpoint.Branch, "main")}
+}
+
+func open(_ context.Context, config sink.Config) (sink.Sink, error) {
 	endpoint, err := remote.ParseEndpoint(config.Settings.Endpoint)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sink{layout: newLayout(config), messages: newMessages(config)}
-	s.branches = []string{cmp.Or(orZero(config.Settings.Git).Branch, endpoint.Branch, "main")}
-	if request := orZero(orZero(config.Settings.GitLab).MergeRequest); request.Mode == v1alpha1.MergeByRequest {
-		if s.review, err = newReview(config, endpoint.URL, request); err != nil {
+	s := &branchSink{branches: branchesOf(config, endpoint), layout: newLayout(config), messages: newMessages(config)}
+	if mergeRequestOf(config).Mode == v1alpha1.MergeByRequest {
+		if s.review, err = newReview(config, endpoint.URL); err != nil {
 			return nil, err
 		}
-		s.branches = []string{s.review.source, s.review.target}
 	}
 	for _, branch := range s.branches {
 		if err := pathtemplate.CheckBranch(branch); err != nil {
@@ -77,7 +89,7 @@ func orZero[T any](block *T) (value T) {
 }
 
 // Probe cannot tell whether the branch is protected: only a push shows that.
-func (s *Sink) Probe(ctx context.Context) error {
+func (s *branchSink) Probe(ctx context.Context) error {
 	defer s.release()
 	if err := s.remote.Probe(ctx, s.branches[0]); err != nil || s.review == nil {
 		return err
@@ -87,7 +99,7 @@ func (s *Sink) Probe(ctx context.Context) error {
 }
 
 // Load fetches the whole tip, without history.
-func (s *Sink) Load(ctx context.Context) (holding sink.Holding, err error) {
+func (s *branchSink) Load(ctx context.Context) (holding sink.Holding, err error) {
 	defer s.finish(&err)
 	s.snapshot, s.owned = newSnapshot(), newOwned()
 	if err := s.snapshot.advance(ctx, s.remote, s.branches); err != nil {
@@ -113,12 +125,12 @@ func (s *Sink) Load(ctx context.Context) (holding sink.Holding, err error) {
 	return holding, nil
 }
 
-func (s *Sink) documentPaths() []string {
+func (s *branchSink) documentPaths() []string {
 	return slices.DeleteFunc(s.documents.Paths(), func(path string) bool { return path == s.documents.RecordPath() })
 }
 
 // Apply makes one commit, or none if no file changes.
-func (s *Sink) Apply(ctx context.Context, batch sink.Batch) (receipt sink.Receipt, err error) {
+func (s *branchSink) Apply(ctx context.Context, batch sink.Batch) (receipt sink.Receipt, err error) {
 	if s.snapshot == nil {
 		return receipt, sink.ErrStale
 	}
@@ -144,7 +156,7 @@ func (s *Sink) Apply(ctx context.Context, batch sink.Batch) (receipt sink.Receip
 }
 
 // edit puts a batch into a draft, and returns what the commit's message needs.
-func (s *Sink) edit(ctx context.Context, edits *draft, batch sink.Batch) (summary, error) {
+func (s *branchSink) edit(ctx context.Context, edits *draft, batch sink.Batch) (summary, error) {
 	named := s.resources.withEarlierAttributes(s.snapshot, batch.Changes[:min(len(batch.Changes), mostChangesNamed)])
 	// Files leave before any come, since a document may take the index's place.
 	s.resources.vacateIndex(ctx, edits, batch)
@@ -173,7 +185,7 @@ func (s *Sink) edit(ctx context.Context, edits *draft, batch sink.Batch) (summar
 }
 
 // Check costs one request while nobody has pushed.
-func (s *Sink) Check(ctx context.Context, state sink.State) (intact bool, err error) {
+func (s *branchSink) Check(ctx context.Context, state sink.State) (intact bool, err error) {
 	if s.snapshot == nil || !s.documents.Holds(state) {
 		return false, nil
 	}
@@ -192,7 +204,7 @@ func (s *Sink) Check(ctx context.Context, state sink.State) (intact bool, err er
 	return err == nil, err
 }
 
-func (s *Sink) sweep() {
+func (s *branchSink) sweep() {
 	documents := s.documentPaths()
 	s.snapshot.sweep(func(path string, isDir bool) bool {
 		if rest, found := strings.CutPrefix(path, s.layout.records); found && (rest == "" || rest[0] == '/') {
@@ -203,7 +215,7 @@ func (s *Sink) sweep() {
 }
 
 // finish ends an operation: an idle sink holds no connection and no scratch.
-func (s *Sink) finish(err *error) {
+func (s *branchSink) finish(err *error) {
 	if *err != nil {
 		s.forget()
 	} else if s.snapshot != nil {
@@ -212,9 +224,9 @@ func (s *Sink) finish(err *error) {
 	s.release()
 }
 
-func (s *Sink) forget() { s.snapshot, s.owned, s.documents, s.resources = nil, nil, nil, nil }
+func (s *branchSink) forget() { s.snapshot, s.owned, s.documents, s.resources = nil, nil, nil, nil }
 
-func (s *Sink) release() {
+func (s *branchSink) release() {
 	s.remote.Release()
 	if s.review != nil {
 		s.review.client.CloseIdleConnections()
@@ -222,7 +234,7 @@ func (s *Sink) release() {
 }
 
 // Close has nothing to flush.
-func (s *Sink) Close() error {
+func (s *branchSink) Close() error {
 	s.forget()
 	return nil
 }

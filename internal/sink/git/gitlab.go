@@ -46,7 +46,18 @@ type mergeRequest struct {
 
 func (m mergeRequest) open() bool { return m.State == "opened" || m.State == "locked" }
 
-func newReview(config sink.Config, repository url.URL, settings v1alpha1.MergeRequest) (*review, error) {
+func mergeRequestOf(config sink.Config) v1alpha1.MergeRequest {
+	return orZero(orZero(config.Settings.GitLab).MergeRequest)
+}
+
+// requestBranch returns the branch that an inventory's merge requests come from.
+func requestBranch(config sink.Config) string {
+	return path.Join(cmp.Or(mergeRequestOf(config).BranchPrefix, "kollect"),
+		pathtemplate.Segment(config.Cluster), pathtemplate.Segment(config.Inventory.Namespace), pathtemplate.Segment(config.Inventory.Name))
+}
+
+func newReview(config sink.Config, repository url.URL) (*review, error) {
+	settings := mergeRequestOf(config)
 	origin := repository.Scheme + "://" + repository.Host
 	switch repository.Scheme {
 	case "file":
@@ -57,9 +68,7 @@ func newReview(config sink.Config, repository url.URL, settings v1alpha1.MergeRe
 	project := strings.TrimSuffix(strings.Trim(repository.Path, "/"), ".git")
 	r := &review{
 		requests: origin + "/api/v4/projects/" + url.PathEscape(project) + "/merge_requests",
-		secret:   config.Credentials.Name, target: settings.TargetBranch, autoMerge: settings.AutoMerge,
-		source: path.Join(cmp.Or(settings.BranchPrefix, "kollect"),
-			pathtemplate.Segment(config.Cluster), pathtemplate.Segment(config.Inventory.Namespace), pathtemplate.Segment(config.Inventory.Name)),
+		secret:   config.Credentials.Name, source: requestBranch(config), target: settings.TargetBranch, autoMerge: settings.AutoMerge,
 	}
 	var err error
 	if r.token, err = config.Credentials.Require("token", "password"); err != nil {

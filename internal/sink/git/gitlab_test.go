@@ -32,14 +32,14 @@ func (f fixture) wantRequests(want ...string) {
 func TestGitLabPushesDirectlyByDefault(t *testing.T) {
 	f := newFixture(t, overHTTPS, "document")
 	f.Settings.Type = v1alpha1.SinkGitLab
-	f.run(sinktest.Table(web))
+	f.run(web)
 	f.Equal("paths", f.paths(), []string{documentPath})
 	f.wantRequests()
 }
 
 func TestASecondExportReusesTheOpenMergeRequest(t *testing.T) {
 	f := newFixture(t, overHTTPS, "document").reviewed()
-	f.run(sinktest.Table(web))
+	f.run(web)
 	table := sinktest.Table(web, db)
 	_, sync := f.follow(table)
 	note := sync().Note
@@ -52,7 +52,7 @@ func TestASecondExportReusesTheOpenMergeRequest(t *testing.T) {
 	}
 
 	f.Squash(1)
-	f.run(table)
+	f.Export(t, table)
 	f.wantRequests("merged")
 	sinktest.Delete(table, db)
 	sync()
@@ -65,11 +65,11 @@ func TestASecondExportReusesTheOpenMergeRequest(t *testing.T) {
 
 func TestAClosedRequestIsOpenedAgainOnlyForNews(t *testing.T) {
 	f := newFixture(t, overHTTPS, "document").reviewed()
-	f.run(sinktest.Table(web))
+	f.run(web)
 	f.CloseRequest(1)
-	f.run(sinktest.Table(web))
+	f.run(web)
 	f.wantRequests("closed")
-	f.run(sinktest.Table(web, db))
+	f.run(web, db)
 	f.wantRequests("closed", "opened")
 }
 
@@ -77,8 +77,8 @@ func TestARunThatOnlyPushedIsCompleted(t *testing.T) {
 	f := newFixture(t, overHTTPS, "document").reviewed()
 	interrupted := f
 	interrupted.Settings.GitLab, interrupted.Settings.Git = nil, &v1alpha1.GitSettings{Branch: reviewBranch}
-	interrupted.run(sinktest.Table(web))
-	f.run(sinktest.Table(web))
+	interrupted.run(web)
+	f.run(web)
 	f.wantRequests("opened")
 	f.Equal("commits", f.Commits(reviewBranch), 1)
 }
@@ -102,14 +102,14 @@ func TestAutoMergeWaitsForGitLab(t *testing.T) {
 func TestAMissingTargetBranchIsNamed(t *testing.T) {
 	f := newFixture(t, overHTTPS, "document").reviewed()
 	f.Settings.GitLab.MergeRequest.TargetBranch = "trunk"
-	_, err := f.try(sinktest.Table(web))
-	f.wantError(err, sink.ClassTerminal, "trunk", "targetBranch")
+	f.wantRefused(sinktest.Table(web), sink.ClassTerminal, "trunk", "targetBranch")
 }
 
 func TestARequestsBranchAndTitleCanBeChosen(t *testing.T) {
 	f := newFixture(t, overHTTPS, "document").reviewed()
 	f.Settings.GitLab.MergeRequest.BranchPrefix, f.Settings.GitLab.MergeRequest.TitleTemplate = "audit", "News of {cluster}"
-	f.run(sinktest.Table(web))
+	f.Credentials.Data = map[string][]byte{"password": f.Credentials.Data["token"]}
+	f.run(web)
 	request := f.MergeRequests()[0]
 	f.Equal("request", []string{request.Source, request.Title}, []string{"audit/prod/team-a/apps", "News of prod"})
 }

@@ -20,8 +20,8 @@ func TestOneChangeIsOneFileAndTheCommitNamesIt(t *testing.T) {
 	for mode, want := range map[string]string{"document": "inventory/prod/team-a/apps.yaml", "perResource": "prod/shop/deployment/web.yaml"} {
 		t.Run(mode, func(t *testing.T) {
 			f := newFixture(t, overHTTPS, mode)
-			f.run(sinktest.Table(web, db))
-			f.run(sinktest.Table(web, db))
+			f.run(web, db)
+			f.run(web, db)
 			f.Equal("commits after an equal run", f.Commits("main"), 1)
 
 			// First in a new process, which has only stubs, then in the same one.
@@ -57,7 +57,7 @@ func TestPruningLeavesOtherPeoplesFiles(t *testing.T) {
 
 func TestAwkwardNamesCheckOutEverywhere(t *testing.T) {
 	f := newFixture(t, overHTTPS, "perResource")
-	f.cluster = "arn:aws:eks:eu-west-1:1:cluster/Prod"
+	f.Cluster = "arn:aws:eks:eu-west-1:1:cluster/Prod"
 	names := []string{
 		"system:node", "system-node", "web", "Web", "WEB", strings.Repeat("n", 253), strings.Repeat("n", 252) + "m",
 		"con", "NUL.txt", "com1.a", ".git", "git~1", "..", "../../x", `a\b`, "dot.", "space ", "é", "e\u0301", ".g\u200cit", "\x00",
@@ -66,7 +66,7 @@ func TestAwkwardNamesCheckOutEverywhere(t *testing.T) {
 	for _, name := range names {
 		rows = append(rows, sinktest.Row("shop", name, "a"), sinktest.Row(name, "in", "a"))
 	}
-	f.run(sinktest.Table(rows...))
+	f.run(rows...)
 	f.Equal("git fsck --strict", f.Git("fsck", "--strict"), "")
 
 	portable := regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,62}$`)
@@ -110,8 +110,7 @@ func TestSomeoneElsesFileIsAConflict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, onDisk, test.mode)
 			f.Commit("main", map[string]string{test.path: "theirs\n"})
-			_, err := f.try(sinktest.Table(web))
-			f.wantError(err, sink.ClassTerminal, "WriterConflict", strings.TrimSuffix(test.path, "/x"), "path template")
+			f.wantRefused(sinktest.Table(web), sink.ClassTerminal, "WriterConflict", strings.TrimSuffix(test.path, "/x"), "path template")
 			f.Equal("commits", f.Commits("main"), 1)
 		})
 	}
@@ -120,8 +119,8 @@ func TestSomeoneElsesFileIsAConflict(t *testing.T) {
 func TestInventoriesShareDirectoriesButNotFiles(t *testing.T) {
 	f := newFixture(t, overHTTPS, "perResource")
 	other := f
-	other.id.Name = "more"
-	other.run(sinktest.Table(web))
+	other.Inventory.Name = "more"
+	other.run(web)
 	// So many rows make the sink drop what it does not need of the other's.
 	table := sinktest.Table(sinktest.Rows(1500, "a")...)
 	exporter, sync := f.follow(table)
@@ -154,12 +153,12 @@ func TestAChangeOfLayoutLosesNoUnreadRow(t *testing.T) {
 		{v1alpha1.Layout{}, sinktest.Table(web, db), []string{document}},
 	} {
 		f.Settings.Layout = &step.layout
-		f.run(step.table)
+		f.Export(t, step.table)
 		f.Equal(fmt.Sprintf("paths in %+v", step.layout), f.paths(), step.want)
 		if !strings.Contains(fmt.Sprint(f.Files("main")), "db:1") {
 			t.Fatalf("%+v lost the unread row", step.layout)
 		}
-		if f.run(step.table).Written {
+		if f.Export(t, step.table).Written {
 			t.Fatalf("%+v is written again and again", step.layout)
 		}
 	}
@@ -180,8 +179,8 @@ func TestFileContents(t *testing.T) {
 	} {
 		f := newFixture(t, onDisk, "perResource")
 		f.Settings.Layout.Content, f.Settings.Serialization = test.content, &v1alpha1.Serialization{Format: test.format}
-		f.run(sinktest.Table(certificate(30)))
-		f.run(sinktest.Table(certificate(90)))
+		f.run(certificate(30))
+		f.run(certificate(90))
 		if got := f.Files("main")["prod/shop/certificate.cert-manager.io/web."+test.format]; !strings.HasPrefix(got, test.want) {
 			t.Errorf("content %q is\n%s", test.content, got)
 		}
@@ -194,7 +193,7 @@ func TestFileContents(t *testing.T) {
 func TestTheIndexListsEveryFileAndIsRepaired(t *testing.T) {
 	f := newFixture(t, onDisk, "split")
 	const index = "inventory/prod/team-a/apps.yaml"
-	checksum := f.run(sinktest.Table(web, db)).State.Digest.Checksum
+	checksum := f.run(web, db).State.Digest.Checksum
 	want := fmt.Sprintf(`checksum: %s
 cluster: prod
 itemCount: 2
@@ -205,7 +204,7 @@ schemaVersion: kollect.dev/v1alpha1
 `, checksum)
 	f.Equal("index", f.Files("main")[index], want)
 	f.Commit("main", map[string]string{index: "", "prod/shop/deployment/web.yaml": ""})
-	f.run(sinktest.Table(web, db))
+	f.run(web, db)
 	f.Equal("repaired", f.Touched("main"), []string{index, "prod/shop/deployment/web.yaml"})
 }
 
@@ -217,13 +216,31 @@ func TestADamagedFileOfOursNeverCountsAsEmpty(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, onDisk, test.mode)
-			f.run(sinktest.Table(web))
+			f.run(web)
 			f.Commit("main", map[string]string{test.path: test.content})
-			_, err := f.try(sinktest.Table(db))
-			f.wantError(err, sink.ClassTerminal, test.path, test.want)
+			f.wantRefused(sinktest.Table(db), sink.ClassTerminal, test.path, test.want)
 			f.Equal("commits", f.Commits("main"), 2)
 		})
 	}
+}
+
+func TestEachPlaceholderOfAPath(t *testing.T) {
+	node := edited(web, func(row *inventory.Row) {
+		row.Target.Namespace, row.Namespace, row.Name, row.Group, row.Kind, row.UID = "", "", "n1", "", "Node", "u1"
+	})
+	f := newFixture(t, onDisk, "split")
+	f.Settings.Cluster, f.Settings.PathTemplate = "eu", "index/{cluster}/{namespace}/{name}.{generation}{extension}"
+	f.Settings.Layout.PathTemplate = "{cluster}/{namespace}/{name}/{generation}/{targetNamespace}/{targetName}/{sourceNamespace}/{group}/{kind}/{sourceName}.{uid}{extension}"
+	f.Config = sink.NewConfig(f.Resolved, f.Environment, f.Inventory)
+	f.runGeneration(7, web, node)
+	f.Equal("paths", f.paths(), []string{
+		"eu/team-a/apps/7/_cluster/deployments/_cluster/core/node/n1.u1.yaml",
+		"eu/team-a/apps/7/team-a/deployments/shop/apps/deployment/web.uid-shop-web.yaml",
+		"index/eu/team-a/apps.7.yaml",
+	})
+	f.Settings.Layout = nil
+	f.runGeneration(8, web, node)
+	f.Equal("the document's path", f.paths(), []string{"index/eu/team-a/apps.8.yaml"})
 }
 
 func TestEachSettingOfALayoutMovesAFile(t *testing.T) {
@@ -245,7 +262,7 @@ func TestEachSettingOfALayoutMovesAFile(t *testing.T) {
 	} {
 		f := newFixture(t, onDisk, "")
 		f.Settings.Layout = &test.layout
-		f.run(sinktest.Table(test.row))
+		f.run(test.row)
 		if got := strings.Join(f.paths(), " "); !regexp.MustCompile("^" + test.want + "$").MatchString(got) {
 			t.Errorf("got %s, want %s", got, test.want)
 		}

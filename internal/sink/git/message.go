@@ -44,7 +44,7 @@ type messages struct {
 }
 
 func newMessages(config sink.Config) messages {
-	title := orZero(orZero(config.Settings.GitLab).MergeRequest).TitleTemplate
+	title := mergeRequestOf(config).TitleTemplate
 	return messages{orZero(config.Settings.Git), cmp.Or(title, defaultTitle), config.Cluster, config.Name, config.Inventory}
 }
 

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/inventory"
@@ -17,20 +19,32 @@ func TestTemplatesAuthorAndBranch(t *testing.T) {
 		CommitMessage: "chore({sink}): {itemCount} rows", CommitBody: "in {path}", CommitTrailers: []string{"Cluster: {cluster}", "Added: {added}"},
 		Author: &v1alpha1.GitAuthor{Name: "Audit <bot>\n", Email: "audit@example.com"},
 	}
-	f.run(sinktest.Table(web))
+	f.run(web)
 	f.Equal("message", f.Message("audit/prod"), "chore(audit): 1 rows\n\nin inventory/prod/team-a/apps.yaml\n\nCluster: prod\nAdded: 1")
 	f.Equal("author", f.Git("log", "--format=%an <%ae>", "audit/prod"), "Audit bot <audit@example.com>")
 	f.Settings.Git.Branch = "wins"
-	f.run(sinktest.Table(web))
+	f.run(web)
 	f.Equal("branches", f.Git("branch", "--format=%(refname:short)"), "audit/prod\nwins")
 	f.Fsck()
+}
+
+func TestEachPlaceholderOfAMessage(t *testing.T) {
+	f := newFixture(t, onDisk, "perResource")
+	f.Settings.Git = &v1alpha1.GitSettings{
+		CommitMessage: "{cluster} {namespace} {name} {sink} +{added} ~{changed} -{removed} ={itemCount}",
+		CommitBody:    "{generation} {exportGeneration} {checksum} {checksumShort} {exportedAt} {path}",
+	}
+	f.run(sinktest.Rows(5, "a")...)
+	state := f.runGeneration(7, append(sinktest.Rows(2, "b"), db)...).State
+	f.Equal("message", f.Message("main"), fmt.Sprintf("prod team-a apps audit +1 ~2 -3 =3\n\n7 7 %s %.12[1]s %[2]s prod/data/deployment/db.yaml",
+		state.Digest.Checksum, state.Time.Format(time.RFC3339)))
 }
 
 func TestTheBodyNamesTwentyChangesAndWhatWasNotRead(t *testing.T) {
 	f := newFixture(t, onDisk, "document")
 	table := sinktest.Table(sinktest.Rows(25, "a")...)
 	sinktest.Prove(table, sinktest.Evidence("data"))
-	f.run(table)
+	f.Export(t, table)
 	message := f.Message("main")
 	if strings.Count(message, " added\n") != 20 || !strings.HasSuffix(message, "and 5 more\n\nNot read: team-a/deployments in data is denied, Forbidden") {
 		t.Fatal(message)

@@ -25,7 +25,7 @@ const (
 
 // push commits a draft, and builds it anew for as long as others push first.
 // It makes no commit, and returns no receipt, if the tree is unchanged.
-func (s *Sink) push(ctx context.Context, edits *draft, commit object.Commit) (sink.Receipt, error) {
+func (s *branchSink) push(ctx context.Context, edits *draft, commit object.Commit) (sink.Receipt, error) {
 	for lost, unexplained := 0, 0; ; lost++ {
 		began, before := time.Now(), s.snapshot.tip
 		if lost > 0 {
@@ -68,7 +68,7 @@ func pause(lost, unexplained int, attempt time.Duration) time.Duration {
 	return floor + rand.N(min(attempt*time.Duration(span), longestPause)+1)
 }
 
-func (s *Sink) attempt(ctx context.Context, edits *draft, commit object.Commit) (receipt sink.Receipt, err error) {
+func (s *branchSink) attempt(ctx context.Context, edits *draft, commit object.Commit) (receipt sink.Receipt, err error) {
 	tip := s.snapshot.tip
 	if commit.Tree, err = edits.build(); err != nil || commit.Tree == s.snapshot.root {
 		return receipt, err
@@ -96,7 +96,7 @@ func (s *Sink) attempt(ctx context.Context, edits *draft, commit object.Commit) 
 }
 
 // advance fetches the tip, and reports whether any of our files has changed.
-func (s *Sink) advance(ctx context.Context) (touched bool, err error) {
+func (s *branchSink) advance(ctx context.Context) (touched bool, err error) {
 	before := s.snapshot.root
 	if err := s.snapshot.advance(ctx, s.remote, s.branches); err != nil {
 		return false, err

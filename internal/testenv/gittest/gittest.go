@@ -18,7 +18,7 @@ import (
 )
 
 // Token is the password that the server takes, with any user name.
-const Token = "glpat-only-for-tests"
+const Token = "marker-of-a-git-token"
 
 // Server serves every repository that NewRepository makes. Its Connections
 // include those over SSH.
