@@ -28,11 +28,6 @@ var (
 	follow  = flag.String("follow", "", "keep this file up to date, instead of printing the rows once")
 )
 
-type reader interface {
-	CatchUp(ctx context.Context, apply func(mirror.Event) error) error
-	Close()
-}
-
 func main() {
 	flag.Parse()
 	if err := run(context.Background()); err != nil {
@@ -40,7 +35,7 @@ func main() {
 	}
 }
 
-func connect() (reader, error) {
+func connect() (mirror.Reader, error) {
 	switch {
 	case *brokers != "" && *topic != "":
 		return mirror.NewKafka(*topic, kgo.SeedBrokers(strings.Split(*brokers, ",")...))

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -22,5 +23,16 @@ func (c Checks) Equal(what string, got, want any) {
 	c.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		c.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// WantPhrases fails the test unless text holds each phrase, and none of those
+// that begin with "NOT ".
+func WantPhrases(t testing.TB, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if absent, negated := strings.CutPrefix(phrase, "NOT "); strings.Contains(text, absent) == negated {
+			t.Errorf("want %q in\n%s", phrase, text)
+		}
 	}
 }

@@ -8,7 +8,14 @@ import (
 	"testing"
 )
 
-// Daemon is a server that a test can stop and start again.
+// Restartable is a server that a test can stop, and start again with its data
+// at the same address.
+type Restartable interface {
+	Stop()
+	Restart(testing.TB)
+}
+
+// Daemon is a Restartable that is a program of its own.
 type Daemon struct {
 	ready   string
 	command []string

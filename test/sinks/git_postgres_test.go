@@ -12,6 +12,7 @@ import (
 	"github.com/kollect/kollect/internal/testenv"
 	"github.com/kollect/kollect/internal/testenv/gittest"
 	"github.com/kollect/kollect/internal/testenv/kubetest"
+	"github.com/kollect/kollect/internal/testenv/outlettest"
 	"github.com/kollect/kollect/internal/testenv/postgrestest"
 )
 
@@ -24,34 +25,41 @@ type pair struct {
 }
 
 func newPair(t *testing.T) pair {
-	git, repository := gitOutlet(t, "git")
-	postgres, database := postgresOutlet(t)
-	p := pair{testenv.NewUser(t, "KOLLECT_STORE=none"), []outlet{git, postgres}, repository, database}
-	p.Write("config.yaml", profile("default")+manifests("default", p.outlets...))
+	git, database := gittest.Shared(t), postgrestest.Shared(t).Database(t)
+	repository := git.NewRepository(t)
+	p := pair{testenv.NewUser(t, "KOLLECT_STORE=none"), []outlet{gitOutlet(git, repository), outlettest.Postgres(database)}, repository, database}
+	p.Write("config.yaml", manifests(t, "default", p.outlets...))
 	return p
 }
 
-func collect(args ...string) []string {
-	return append([]string{"collect", "--config", "config.yaml"}, args...)
+func wantRows(t *testing.T, outlets []outlet, cluster string, want ...string) {
+	t.Helper()
+	for _, o := range outlets {
+		testenv.Checks{T: t}.Equal(o.Name+" of "+cluster, images(t, o, cluster), want)
+	}
+}
+
+// awaitRows waits for those of the cluster prod.
+func awaitRows(t *testing.T, outlets []outlet, want ...string) {
+	t.Helper()
+	for _, o := range outlets {
+		testenv.Eventually(t, "the rows", func() error {
+			if got := images(t, o, "prod"); !slices.Equal(got, want) {
+				return fmt.Errorf("%s holds %v, want %v", o.Name, got, want)
+			}
+			return nil
+		})
+	}
 }
 
 // versions tells apart every write of a row, even of equal content.
 func (p pair) versions(t *testing.T) []string {
-	return lines(p.database.Query(t, "SELECT cluster, resource_name, xmin FROM items ORDER BY 1, 2"))
-}
-
-func wantMention(t *testing.T, text string, mentions ...string) {
-	t.Helper()
-	for _, mention := range mentions {
-		if !strings.Contains(text, mention) {
-			t.Fatalf("no %q in:\n%s", mention, text)
-		}
-	}
+	return strings.Fields(p.database.Query(t, "SELECT cluster, resource_name, xmin FROM items ORDER BY 1, 2"))
 }
 
 func TestOnlyAChangeIsWritten(t *testing.T) {
 	p := newPair(t)
-	p.Write("prod/apps.yaml", deployment("shop", "db", "db:1")+deployment("shop", "web", "web:1"))
+	p.Write("prod/apps.yaml", kubetest.Deployment("shop", "db", "db:1")+kubetest.Deployment("shop", "web", "web:1"))
 	p.Run(0, collect("--from", "prod", "--dry-run")...)
 	if tables := p.database.Query(t, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"); tables != "0" || p.repository.Commits("main") != 0 {
 		t.Fatalf("a dry run left %s tables and %d commits", tables, p.repository.Commits("main"))
@@ -64,32 +72,32 @@ func TestOnlyAChangeIsWritten(t *testing.T) {
 		t.Fatalf("a second run took the rows from %v to %v, and left %d commits", before, after, p.repository.Commits("main"))
 	}
 
-	p.Write("prod/apps.yaml", deployment("shop", "db", "db:1")+deployment("shop", "web", "web:2"))
+	p.Write("prod/apps.yaml", kubetest.Deployment("shop", "db", "db:1")+kubetest.Deployment("shop", "web", "web:2"))
 	p.Run(0, collect("--from", "prod")...)
 	wantRows(t, p.outlets, "prod", "db=db:1", "web=web:2")
 	after, touched := p.versions(t), p.repository.Touched("main")
 	if after[0] != before[0] || !slices.Equal(touched, []string{"prod/shop/deployment/web.json"}) {
 		t.Errorf("one change took the rows from %v to %v, and touched %v", before, after, touched)
 	}
-	wantMention(t, p.repository.Message("main"), "+0 ~1 -0", "deployment:shop/web image: web:1 → web:2")
+	testenv.WantPhrases(t, p.repository.Message("main"), "+0 ~1 -0", "deployment:shop/web image: web:1 → web:2")
 }
 
 func TestOnlyReadableInputDeletes(t *testing.T) {
 	p := newPair(t)
-	db, web := p.Write("prod/db.yaml", deployment("shop", "db", "db:1")), p.Write("prod/web.yaml", deployment("shop", "web", "web:1"))
+	db, web := p.Write("prod/db.yaml", kubetest.Deployment("shop", "db", "db:1")), p.Write("prod/web.yaml", kubetest.Deployment("shop", "web", "web:1"))
 	p.Run(0, collect("--from", "prod")...)
 
 	p.Write("prod/db.yaml", "kind: Deployment\nmetadata: {name: [db\n")
-	wantMention(t, p.Run(1, collect("--from", "prod")...).Stderr, "db.yaml")
+	testenv.WantPhrases(t, p.Run(1, collect("--from", "prod")...).Stderr, "db.yaml")
 	wantRows(t, p.outlets, "prod", "db=db:1", "web=web:1")
-	wantMention(t, p.database.Query(t, "SELECT state, reason FROM items_coverage"), "unavailable|InputUnreadable")
+	testenv.WantPhrases(t, p.database.Query(t, "SELECT state, reason FROM items_coverage"), "unavailable|InputUnreadable")
 
 	must(0, os.Remove(db))
 	p.Run(0, collect("--from", "prod")...)
 	wantRows(t, p.outlets, "prod", "web=web:1")
 
 	must(0, os.Remove(web))
-	wantMention(t, p.Run(1, collect("--from", "prod")...).Stderr, "--allow-empty")
+	testenv.WantPhrases(t, p.Run(1, collect("--from", "prod")...).Stderr, "--allow-empty")
 	wantRows(t, p.outlets, "prod", "web=web:1")
 	p.Run(0, collect("--from", "prod", "--allow-empty")...)
 	wantRows(t, p.outlets, "prod")
@@ -100,7 +108,7 @@ func TestFiveClustersShareABranchAndADatabaseAndNoneTakesAnothersName(t *testing
 	clusters := []string{"a", "b", "c", "d", "e"}
 	var runs []*testenv.Process
 	for _, cluster := range clusters {
-		p.Write(cluster+"/web.yaml", deployment("shop", "web", cluster))
+		p.Write(cluster+"/web.yaml", kubetest.Deployment("shop", "web", cluster))
 		runs = append(runs, p.Start(collect("--from", cluster)...))
 	}
 	for _, run := range runs {
@@ -112,10 +120,10 @@ func TestFiveClustersShareABranchAndADatabaseAndNoneTakesAnothersName(t *testing
 		wantRows(t, p.outlets, cluster, "web="+cluster)
 	}
 
-	p.Write("elsewhere/a/db.yaml", deployment("shop", "db", "db:1"))
+	p.Write("elsewhere/a/db.yaml", kubetest.Deployment("shop", "db", "db:1"))
 	before, tip := p.versions(t), p.repository.Tip("main")
 	refusal := p.Run(1, collect("--from", "elsewhere/a")...).Stderr
-	wantMention(t, refusal, "WriterConflict", "--take-over", "--cluster")
+	testenv.WantPhrases(t, refusal, "WriterConflict", "--take-over", "--cluster")
 	if !slices.Equal(before, p.versions(t)) || tip != p.repository.Tip("main") {
 		t.Fatalf("a second writer changed something:\n%s", refusal)
 	}
@@ -127,17 +135,17 @@ func TestFiveClustersShareABranchAndADatabaseAndNoneTakesAnothersName(t *testing
 
 func TestAWatchOutlastsPostgresAndRepairsIt(t *testing.T) {
 	p, cluster := newPair(t), kubetest.Shared(t)
-	git, postgres := p.outlets[:1], p.outlets[1]
+	git, postgres := p.outlets[:1], postgrestest.Shared(t)
 	cluster.Kubectl(t, "create", "namespace", "outage")
-	cluster.Apply(t, deployment("outage", "web", "web:1")+deployment("outage", "db", "db:1"))
+	cluster.Apply(t, kubetest.Deployment("outage", "web", "web:1")+kubetest.Deployment("outage", "db", "db:1"))
 	watch := p.Start(collect("--watch", "--kubeconfig", cluster.Kubeconfig, "-n", "outage", "--cluster", "prod")...)
 	awaitRows(t, p.outlets, "db=db:1", "web=web:1")
 
-	postgres.server.Stop()
-	cluster.Apply(t, deployment("outage", "web", "web:2"))
+	postgres.Stop()
+	cluster.Apply(t, kubetest.Deployment("outage", "web", "web:2"))
 	cluster.Kubectl(t, "-n", "outage", "delete", "deployment", "db")
 	awaitRows(t, git, "web=web:2")
-	postgres.server.Restart(t)
+	postgres.Restart(t)
 	awaitRows(t, p.outlets, "web=web:2")
 
 	p.database.Exec(t, "DELETE FROM items")
@@ -149,7 +157,7 @@ func TestAWatchOutlastsPostgresAndRepairsIt(t *testing.T) {
 
 func TestAKillInTheMiddleOfAnExportLeavesBothSinksWhole(t *testing.T) {
 	p := newPair(t)
-	p.Write("prod/apps.yaml", deployment("shop", "db", "db:1")+deployment("shop", "web", "web:1"))
+	p.Write("prod/apps.yaml", kubetest.Deployment("shop", "db", "db:1")+kubetest.Deployment("shop", "web", "web:1"))
 	p.Run(0, collect("--from", "prod")...)
 
 	// Both servers hold on to the next write once they have its data.
@@ -163,7 +171,7 @@ func TestAKillInTheMiddleOfAnExportLeavesBothSinksWhole(t *testing.T) {
 		  AS 'BEGIN WHILE EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.05); END LOOP; RETURN NULL; END';
 		CREATE TRIGGER hold AFTER INSERT ON items FOR EACH ROW EXECUTE FUNCTION hold()`)
 
-	p.Write("prod/apps.yaml", deployment("shop", "new", "new:1")+deployment("shop", "web", "web:2"))
+	p.Write("prod/apps.yaml", kubetest.Deployment("shop", "new", "new:1")+kubetest.Deployment("shop", "web", "web:2"))
 	run := p.Start(collect("--from", "prod")...)
 	testenv.Eventually(t, "both writes to be under way", func() error {
 		_, err := os.Stat(reached)

@@ -4,12 +4,27 @@ package mirror
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 )
+
+// The types of event.
+const (
+	Upserted = "dev.kollect.row.upserted"
+	Deleted  = "dev.kollect.row.deleted"
+	Synced   = "dev.kollect.inventory.synced"
+)
+
+// Reader reads a topic or a stream from its beginning.
+type Reader interface {
+	// CatchUp passes on the events that it has not yet, up to the present end.
+	CatchUp(ctx context.Context, apply func(Event) error) error
+	Close()
+}
 
 // Event is a message, with its CloudEvents attributes by their plain names.
 type Event struct {
@@ -63,11 +78,11 @@ func (m *Mirror) Apply(event Event) error {
 	}
 	var err error
 	switch rows := m.rows[within]; event.Attributes["type"] {
-	case "dev.kollect.row.upserted":
+	case Upserted:
 		err = upsert(rows, event)
-	case "dev.kollect.row.deleted":
+	case Deleted:
 		delete(rows, event.Attributes["rowkey"])
-	case "dev.kollect.inventory.synced":
+	case Synced:
 		err = dropEarlierEpochs(rows, event)
 	}
 	if err != nil {

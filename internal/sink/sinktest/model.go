@@ -1,281 +1,191 @@
 package sinktest
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
-	"github.com/kollect/kollect/internal/export"
 	"github.com/kollect/kollect/internal/inventory"
-	"github.com/kollect/kollect/internal/sink"
 )
 
-const modelSteps = 100
-
-var (
-	modelNamespaces = []string{"a", "b", "c"}
-	// optional is a target that the configuration drops and takes up again.
-	optional = inventory.Target{Namespace: "team-a", Name: "optional"}
-)
-
-// model plays a cluster and its collector, and knows from plain maps which rows
-// the sink must hold and which it may have lost.
-type model struct {
-	subject
-	random *rand.Rand
-
-	// The cluster and the configuration.
-	live     map[inventory.Key]*inventory.Row
-	denied   map[string]bool
-	dropped  bool
-	graceful bool
-	made     int
-
-	// The process.
-	table    *inventory.Table
-	exporter *export.Exporter
-	fault    fault
-
-	// The judge.
-	held view
-	// proven rows were known to be gone, and so may leave the sink. Those that
-	// this process saw go are owed, and must leave it.
-	proven, owed map[inventory.Key]bool
+// Model is a seeded run of creations, changes, deletions, denied namespaces,
+// dropped targets, restarts and faults. It knows from plain maps which rows a
+// sink must hold, and which it may have lost.
+type Model struct {
+	Seed       uint64
+	Steps      int
+	Namespaces []string
+	// Optional is a second target, which the configuration drops and takes up again.
+	Target, Optional inventory.Target
 }
 
-func playModel(s subject, seed uint64) {
-	m := &model{
-		subject: s, random: rand.New(rand.NewPCG(seed, 0)),
-		live: map[inventory.Key]*inventory.Row{}, denied: map[string]bool{}, proven: map[inventory.Key]bool{},
+// World is what kollect may read, and is asked to.
+type World struct {
+	// Denied are the namespaces that may not be listed, in order.
+	Denied []string
+	// Dropped is set while the optional target is, and Graceful while it may yet come back.
+	Dropped, Graceful bool
+}
+
+// Driver plays the cluster, and runs kollect for the model. It starts in the zero World.
+type Driver interface {
+	// Put creates or changes an object, and returns its row.
+	Put(target inventory.Target, namespace, name, image string) *inventory.Row
+	Delete(row *inventory.Row)
+	// Adopt takes effect before the next Put or Delete.
+	Adopt(World)
+	Restart(World)
+	// Export returns once the judge is content with every sink.
+	Export(Judge)
+	// ExportIntoFault leaves sinks behind, and shows the judge those that can be read.
+	ExportIntoFault(Judge)
+}
+
+// Judge ends the test if a sink has lost a row without proof. Its error says
+// what the sink has yet to catch up with.
+type Judge func(sink string, held []*inventory.Row) error
+
+// Play ends with every sink holding exactly the live rows, in the zero World.
+func (model Model) Play(t *testing.T, driver Driver) {
+	p := &play{
+		T: t, Model: model, driver: driver, random: rand.New(rand.NewPCG(model.Seed, 0)),
+		live: map[inventory.Key]*inventory.Row{}, proven: map[inventory.Key]bool{}, held: map[string]view{},
 	}
-	m.restart()
-	defer func() { m.exporter.Close() }()
 	moves := []func(){
-		m.create, m.create, m.create, m.create, m.change, m.change, m.delete, m.delete,
-		m.toggleAccess, m.toggleAccess, m.reconfigure, m.restart, m.export, m.export, m.export, m.exportIntoFault,
+		p.create, p.create, p.create, p.create, p.change, p.change, p.delete, p.delete,
+		p.toggleAccess, p.toggleAccess, p.reconfigure, p.restart, p.export, p.export, p.export, p.exportIntoFault,
 	}
-	for range modelSteps {
-		moves[m.random.IntN(len(moves))]()
+	for range model.Steps {
+		moves[p.random.IntN(len(moves))]()
+		p.noteProof()
 	}
-	clear(m.denied)
-	m.dropped = false
-	m.list()
-	m.export()
-	m.wantRows(slices.Collect(maps.Values(m.live))...)
-	m.wantCoverage(m.evidence().Coverage)
-	m.wantIntact(m.exporter, true)
-	m.wantQuietRestart(m.table)
+	p.world = World{}
+	driver.Adopt(p.world)
+	p.noteProof()
+	p.export()
 }
 
-func (m *model) readable(partition inventory.Partition) bool {
-	return !m.denied[partition.Namespace] && (partition.Target != optional || !m.dropped)
+// reads reports whether kollect can see a row's object.
+func (m Model) reads(world World, row *inventory.Row) bool {
+	return !slices.Contains(world.Denied, row.Namespace) && (row.Target != m.Optional || !world.Dropped)
 }
 
-func (m *model) create() {
-	m.made++
-	row := *Row(modelNamespaces[m.random.IntN(len(modelNamespaces))], fmt.Sprint("app-", m.made), "app:0")
-	if m.random.IntN(3) == 0 {
-		row.Target = optional
+// play is a model under way.
+type play struct {
+	*testing.T
+	Model
+	driver Driver
+	random *rand.Rand
+	world  World
+
+	// made has the first version of every row that there ever was.
+	made []*inventory.Row
+	live map[inventory.Key]*inventory.Row
+	// proven rows were known to be gone, and so may leave a sink.
+	proven map[inventory.Key]bool
+	// held is what each sink was last seen to hold.
+	held map[string]view
+}
+
+func (p *play) namespace() string { return p.Namespaces[p.random.IntN(len(p.Namespaces))] }
+
+func (p *play) create() {
+	target := p.Target
+	if p.random.IntN(3) == 0 {
+		target = p.Optional
 	}
-	m.put(inventory.Seal(row))
+	row := p.driver.Put(target, p.namespace(), fmt.Sprint("app-", len(p.made)), "app:0")
+	p.live[row.Key()], p.made = row, append(p.made, row)
 }
 
 // change draws from two images, so that rows often return to what they were.
-func (m *model) change() {
-	if before := m.pick(); before != nil {
-		row := *Row(before.Namespace, before.Name, fmt.Sprint("app:", m.random.IntN(2)))
-		row.Target = before.Target
-		m.put(inventory.Seal(row))
+func (p *play) change() {
+	if row := p.pick(); row != nil {
+		p.live[row.Key()] = p.driver.Put(row.Target, row.Namespace, row.Name, fmt.Sprint("app:", p.random.IntN(2)))
 	}
 }
 
-func (m *model) put(row *inventory.Row) {
-	if m.live[row.Key()] = row; m.readable(row.Partition()) {
-		Put(m.table, row)
+func (p *play) delete() {
+	if row := p.pick(); row != nil {
+		delete(p.live, row.Key())
+		p.driver.Delete(row)
 	}
 }
 
-func (m *model) delete() {
-	row := m.pick()
-	if row == nil {
-		return
-	}
-	if delete(m.live, row.Key()); m.readable(row.Partition()) {
-		Delete(m.table, row)
-		m.owed[row.Key()] = true
-	}
-	m.noteProof()
-}
-
-func (m *model) pick() *inventory.Row {
-	if len(m.live) == 0 {
+func (p *play) pick() *inventory.Row {
+	if len(p.live) == 0 {
 		return nil
 	}
-	return slices.SortedFunc(maps.Values(m.live), inventory.Compare)[m.random.IntN(len(m.live))]
+	return slices.SortedFunc(maps.Values(p.live), inventory.Compare)[p.random.IntN(len(p.live))]
 }
 
-func (m *model) toggleAccess() {
-	namespace := modelNamespaces[m.random.IntN(len(modelNamespaces))]
-	m.denied[namespace] = !m.denied[namespace]
-	m.list()
+func (p *play) toggleAccess() {
+	toggled, before := p.namespace(), p.world.Denied
+	p.world.Denied = slices.DeleteFunc(slices.Sorted(slices.Values(p.Namespaces)), func(namespace string) bool {
+		return slices.Contains(before, namespace) == (namespace == toggled)
+	})
+	p.driver.Adopt(p.world)
 }
 
 // reconfigure drops the optional target, ends its grace, or takes it up again.
-func (m *model) reconfigure() {
-	m.dropped, m.graceful = !m.dropped || m.graceful, !m.dropped
-	m.list()
+func (p *play) reconfigure() {
+	p.world.Dropped, p.world.Graceful = !p.world.Dropped || p.world.Graceful, !p.world.Dropped
+	p.driver.Adopt(p.world)
 }
 
-func (m *model) restart() {
-	if m.exporter != nil {
-		m.exporter.Close()
-	}
-	m.table, m.owed, m.graceful = inventory.NewTable(), map[inventory.Key]bool{}, m.dropped
-	destination := m.destination()
-	open := destination.Open
-	destination.Open = func(ctx context.Context) (sink.Sink, error) {
-		opened, err := open(ctx)
-		return faulty{opened, &m.fault}, err
-	}
-	m.exporter = export.NewExporter(m.table, destination)
-	if _, err := m.exporter.Sync(m.Context()); !errors.Is(err, export.ErrUnsettled) {
-		m.Fatalf("exporting before the first list gave %v", err)
-	}
-	m.list()
-}
-
-// list has the table forget what it cannot see, so that evidence alone decides.
-func (m *model) list() {
-	rows := m.table.Snapshot().Rows
-	m.table.Update(func(edit inventory.Editor) {
-		for _, row := range rows {
-			if !m.readable(row.Partition()) {
-				edit.Forget(row.Key())
-			}
-		}
-		for _, row := range m.live {
-			if m.readable(row.Partition()) {
-				edit.Put(row)
-			}
-		}
-		edit.SetEvidence(m.evidence())
-	})
-	m.noteProof()
-}
-
-func (m *model) evidence() inventory.Evidence {
-	evidence := Evidence(slices.DeleteFunc(slices.Clone(modelNamespaces), func(namespace string) bool { return !m.denied[namespace] })...)
-	if m.dropped {
-		if m.graceful {
-			evidence.Strangers = inventory.StrangersPending
-		}
-		return evidence
-	}
-	for _, entry := range evidence.Coverage {
-		entry.Target = optional
-		evidence.Coverage = append(evidence.Coverage, entry)
-	}
-	evidence.Targets = append(evidence.Targets, optional)
-	return evidence
+// restart counts the grace anew.
+func (p *play) restart() {
+	p.world.Graceful = p.world.Dropped
+	p.driver.Restart(p.world)
 }
 
 // knownGone is the rule of absence, said a second time in the model's terms.
-func (m *model) knownGone(key inventory.Key, namespace string) bool {
-	if key.Target == optional && m.dropped {
-		return !m.graceful
+func (p *play) knownGone(row *inventory.Row) bool {
+	if row.Target == p.Optional && p.world.Dropped {
+		return !p.world.Graceful
 	}
-	return m.live[key] == nil && !m.denied[namespace]
+	return p.live[row.Key()] == nil && !slices.Contains(p.world.Denied, row.Namespace)
 }
 
-// everyKey yields each row that there could ever have been, with its namespace.
-func (m *model) everyKey(yield func(inventory.Key, string) bool) {
-	for n := 1; n <= m.made; n++ {
-		for _, namespace := range modelNamespaces {
-			uid := Row(namespace, fmt.Sprint("app-", n), "").UID
-			if !yield(inventory.Key{Target: Target, UID: uid}, namespace) || !yield(inventory.Key{Target: optional, UID: uid}, namespace) {
-				return
-			}
+func (p *play) noteProof() {
+	for _, row := range p.made {
+		p.proven[row.Key()] = p.proven[row.Key()] || p.knownGone(row)
+	}
+}
+
+func (p *play) exportIntoFault() { p.driver.ExportIntoFault(p.judge) }
+
+func (p *play) export() {
+	p.driver.Export(p.judge)
+	for key, row := range p.live {
+		if p.reads(p.world, row) {
+			p.proven[key] = false
 		}
 	}
 }
 
-func (m *model) noteProof() {
-	for key, namespace := range m.everyKey {
-		m.proven[key] = m.proven[key] || m.knownGone(key, namespace)
-	}
-}
-
-func (m *model) exportIntoFault() {
-	m.fault = fault(1 + m.random.IntN(int(loseAcknowledgement)))
-	_, err := m.exporter.Sync(m.Context())
-	if m.fault = noFault; err != nil && !errors.Is(err, errInjected) {
-		m.Fatal(err)
-	}
-	m.judgeLosses()
-}
-
-func (m *model) export() {
-	m.sync(m.exporter)
-	m.judgeLosses()
-	for key, namespace := range m.everyKey {
-		row, gone := m.live[key], m.knownGone(key, namespace)
-		// A stream can name only rows of its own epoch in a deletion.
-		if m.held[key] != "" && (gone || m.owed[key] && !m.isStream()) {
-			m.Fatalf("%v is known to be gone, and the sink holds it", key)
-		}
-		if row != nil && m.readable(row.Partition()) {
-			if m.held[key] != summarize(row) {
-				m.Fatalf("the sink has %v as %q, want %q", key, m.held[key], summarize(row))
-			}
-			m.proven[key] = false
+func (p *play) judge(sink string, rows []*inventory.Row) error {
+	before, now := p.held[sink], viewOf(p.T, rows)
+	p.held[sink] = now
+	for key := range before {
+		if now[key] == "" && !p.proven[key] {
+			p.Fatalf("%s: %s left without proof, in the world %+v", sink, before[key], p.world)
 		}
 	}
-}
-
-func (m *model) judgeLosses() {
-	now := m.view()
-	for key := range m.held {
-		if now[key] == "" && !m.proven[key] {
-			m.Fatalf("%v left the sink without proof", key)
+	for key := range now {
+		if _, made := p.proven[key]; !made {
+			p.Fatalf("%s holds %s, which there never was", sink, now[key])
 		}
 	}
-	m.held = now
-}
-
-type fault int
-
-const (
-	noFault fault = iota
-	refuseEverything
-	refuseWrites
-	loseAcknowledgement
-)
-
-var errInjected = errors.New("injected fault")
-
-type faulty struct {
-	sink.Sink
-	fault *fault
-}
-
-func (f faulty) Load(ctx context.Context) (sink.Holding, error) {
-	if *f.fault == refuseEverything {
-		return sink.Holding{}, errInjected
-	}
-	return f.Sink.Load(ctx)
-}
-
-func (f faulty) Apply(ctx context.Context, batch sink.Batch) (sink.Receipt, error) {
-	switch *f.fault {
-	case noFault:
-		return f.Sink.Apply(ctx, batch)
-	case loseAcknowledgement:
-		if _, err := f.Sink.Apply(ctx, batch); err != nil {
-			return sink.Receipt{}, err
+	for _, made := range p.made {
+		switch held, row := now[made.Key()], p.live[made.Key()]; {
+		case held != "" && p.knownGone(made):
+			return fmt.Errorf("%s holds %s, which is known to be gone in the world %+v", sink, held, p.world)
+		case row != nil && p.reads(p.world, row) && held != summarize(row):
+			return fmt.Errorf("%s holds %q, want %q", sink, held, summarize(row))
 		}
 	}
-	return sink.Receipt{}, errInjected
+	return nil
 }

@@ -1,5 +1,6 @@
 // Package sinktest is the conformance suite that every sink passes against its
-// real server. It drives the sink through the export engine.
+// real server. It drives the sink through the export engine. Its Model can also
+// drive the built binary.
 package sinktest
 
 import (
@@ -126,12 +127,12 @@ func (s subject) load() sink.Holding {
 // view is what a test can see of rows.
 type view map[inventory.Key]string
 
-func (s subject) viewOf(rows []*inventory.Row) view {
-	s.Helper()
+func viewOf(t *testing.T, rows []*inventory.Row) view {
+	t.Helper()
 	seen := view{}
 	for _, row := range rows {
 		if seen[row.Key()] != "" {
-			s.Fatalf("the row %v is held twice", row.Key())
+			t.Fatalf("the row %v is held twice", row.Key())
 		}
 		seen[row.Key()] = summarize(row)
 	}
@@ -142,11 +143,11 @@ func summarize(row *inventory.Row) string {
 	return fmt.Sprintf("%s %s %s/%s %.12s", row.Group, row.Kind, row.Namespace, row.Name, row.Hash)
 }
 
-// view returns what the place holds, once Read and Load agree on it.
-func (s subject) view() view {
+// rows returns what the place holds, once Read and Load agree on it.
+func (s subject) rows() []*inventory.Row {
 	s.Helper()
 	if s.Read == nil {
-		return s.viewOf(s.load().Rows)
+		return s.load().Rows
 	}
 	var rows []*inventory.Row
 	for _, row := range s.Read(s.cluster, s.id) {
@@ -154,11 +155,10 @@ func (s subject) view() view {
 		plain.Attributes, plain.Errors = s.canonical(row.Attributes), s.canonical(row.Errors)
 		rows = append(rows, inventory.Seal(plain))
 	}
-	read := s.viewOf(rows)
 	if !s.isStream() {
-		s.wantSame("Load against Read", s.viewOf(s.load().Rows), read)
+		s.wantSame("Load against Read", s.load().Rows, rows)
 	}
-	return read
+	return rows
 }
 
 func (s subject) canonical(text []byte) []byte {
@@ -175,11 +175,12 @@ func (s subject) canonical(text []byte) []byte {
 
 func (s subject) wantRows(rows ...*inventory.Row) {
 	s.Helper()
-	s.wantSame("the sink", s.view(), s.viewOf(rows))
+	s.wantSame("the sink", s.rows(), rows)
 }
 
-func (s subject) wantSame(what string, got, want view) {
+func (s subject) wantSame(what string, gotRows, wantRows []*inventory.Row) {
 	s.Helper()
+	got, want := viewOf(s.T, gotRows), viewOf(s.T, wantRows)
 	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(got)) {
 		if got[key] != want[key] {
 			s.Fatalf("%s: %d rows, want %d; %v is %q, want %q", what, len(got), len(want), key, got[key], want[key])

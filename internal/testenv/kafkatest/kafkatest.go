@@ -3,7 +3,9 @@
 package kafkatest
 
 import (
+	"cmp"
 	"net"
+	"net/netip"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -21,13 +23,26 @@ type Server struct {
 	*kfake.Cluster
 	Address string
 	options []kfake.Opt
+	// advertised is where the broker tells its clients to connect, if not at Address.
+	advertised net.Addr
 }
+
+// listener names another address than its own, which kfake then advertises.
+type listener struct {
+	net.Listener
+	advertised net.Addr
+}
+
+func (l listener) Addr() net.Addr { return cmp.Or(l.advertised, l.Listener.Addr()) }
 
 // Start starts a broker for one test. With kfake.DataDir, its topics survive Stop.
 func Start(t testing.TB, options ...kfake.Opt) *Server {
 	t.Helper()
 	s := &Server{Address: testenv.FreeAddress(t)}
-	listen := func(network, _ string) (net.Listener, error) { return net.Listen(network, s.Address) }
+	listen := func(network, _ string) (net.Listener, error) {
+		inner, err := net.Listen(network, s.Address)
+		return listener{inner, s.advertised}, err
+	}
 	s.options = append([]kfake.Opt{kfake.NumBrokers(1), kfake.DefaultNumPartitions(Partitions), kfake.ListenFn(listen)}, options...)
 	t.Cleanup(s.Stop)
 	s.Restart(t)
@@ -50,6 +65,13 @@ func (s *Server) Restart(t testing.TB) {
 	if s.Cluster, err = kfake.NewCluster(s.options...); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Behind restarts the broker, so that its clients keep to a link.
+func (s *Server) Behind(t testing.TB, link *testenv.Link) {
+	t.Helper()
+	s.advertised = net.TCPAddrFromAddrPort(netip.MustParseAddrPort(link.Address))
+	s.Restart(t)
 }
 
 // Request sends one request, as an administrator's tool would.

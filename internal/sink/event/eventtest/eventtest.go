@@ -30,14 +30,8 @@ type Stream struct {
 	Delete func()
 }
 
-// Reader is one of the example consumer's.
-type Reader interface {
-	CatchUp(ctx context.Context, apply func(mirror.Event) error) error
-	Close()
-}
-
 // ReadAll returns the events that a new reader finds, and closes it.
-func ReadAll(ctx context.Context, reader Reader) (events []mirror.Event, _ error) {
+func ReadAll(ctx context.Context, reader mirror.Reader) (events []mirror.Event, _ error) {
 	defer reader.Close()
 	err := reader.CatchUp(ctx, func(event mirror.Event) error {
 		events = append(events, event)

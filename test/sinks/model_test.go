@@ -1,0 +1,131 @@
+package sinks
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/kollect/kollect/internal/inventory"
+	"github.com/kollect/kollect/internal/sink/sinktest"
+	"github.com/kollect/kollect/internal/testenv"
+	"github.com/kollect/kollect/internal/testenv/buckettest"
+	"github.com/kollect/kollect/internal/testenv/gittest"
+	"github.com/kollect/kollect/internal/testenv/mongotest"
+)
+
+var (
+	seed  = flag.Uint64("seed", 1, "decides the model's run of the CLI; the operator's has the next")
+	steps = flag.Int("steps", 60, "the length of the model's runs")
+)
+
+// driver runs the product for sinktest's model.
+type driver struct {
+	*fleet
+	world sinktest.World
+	// configured is the inventory that the product was last given.
+	configured string
+	// process is nil from a stop until the next export, so that objects also
+	// change while kollect is down.
+	process       *testenv.Process
+	stops, faults int
+}
+
+func playModel(f *fleet, seed uint64) {
+	f.links = map[string]*testenv.Link{
+		"gitlab":  f.servers["gitlab"].(*gittest.Server).Link(f, "/git-receive-pack HTTP"),
+		"s3":      f.servers["s3"].(*buckettest.Bucket).Link(f, "PUT /"),
+		"gcs":     f.servers["gcs"].(*buckettest.Bucket).Link(f, "POST /upload"),
+		"mongodb": testenv.StartLink(f, mongotest.Shared(f).Address, "payload"),
+		"kafka":   testenv.StartLink(f, f.kafka().Address, "ce_rowkey"),
+		"nats":    testenv.StartLink(f, strings.TrimPrefix(f.nats().URL, "nats://"), "ce-rowkey"),
+	}
+	f.kafka().Behind(f, f.links["kafka"])
+	d := &driver{fleet: f}
+	sinktest.Model{Seed: seed, Steps: *steps, Namespaces: f.namespaces, Target: f.target, Optional: f.optional}.Play(f.T, d)
+	d.stop()
+	for name, link := range f.links {
+		if refused, lost := link.Faults(); refused == 0 || lost == 0 {
+			f.Errorf("%s was refused %d times and lost %d answers: this seed needs more steps", name, refused, lost)
+		}
+	}
+}
+
+func (d *driver) Put(target inventory.Target, namespace, name, image string) *inventory.Row {
+	return d.put(target, namespace, name, image)
+}
+
+func (d *driver) Delete(row *inventory.Row) { d.remove(row) }
+
+// Adopt takes a restart: an open watch outlasts a revoked permission by up to
+// 30 s, and the CLI reads its configuration once.
+func (d *driver) Adopt(world sinktest.World) { d.Restart(world) }
+
+func (d *driver) Restart(world sinktest.World) {
+	d.stop()
+	d.world = world
+}
+
+func (d *driver) stop() {
+	if d.process != nil {
+		d.stops++
+		d.process.Stop([]os.Signal{syscall.SIGTERM, syscall.SIGKILL}[d.stops%2])
+		d.process = nil
+	}
+}
+
+func (d *driver) run() {
+	if d.process != nil {
+		return
+	}
+	d.deny(d.world.Denied...)
+	if wanted := d.inventory(d.world); wanted != d.configured {
+		d.configure(d.world)
+		d.configured = wanted
+	}
+	d.process = d.watch("prod")
+}
+
+func (d *driver) Export(judge sinktest.Judge) { d.catchUp(d.outlets, judge) }
+
+// catchUp waits for coverage too: a start that must keep every row shows in nothing else.
+func (d *driver) catchUp(outlets []outlet, judge sinktest.Judge) {
+	d.Helper()
+	d.run()
+	for _, o := range outlets {
+		testenv.Eventually(d, "the model", func() error {
+			held := o.Read(d, "prod")
+			return errors.Join(judge(o.Name, held.Rows), d.covered(o, held.Coverage))
+		})
+	}
+}
+
+// ExportIntoFault cuts every second link until kollect has found that out and
+// the other sinks have caught up. Those lose an answer, now or later.
+func (d *driver) ExportIntoFault(judge sinktest.Judge) {
+	d.faults++
+	var reachable []outlet
+	cut := map[*testenv.Link]int{}
+	for i, o := range d.outlets {
+		link := d.links[o.Name]
+		if link != nil && (i+d.faults)%2 == 0 {
+			cut[link], _ = link.Faults()
+			link.Cut()
+			continue
+		}
+		if reachable = append(reachable, o); link != nil {
+			link.LoseAnswer(1 + d.faults/3%2)
+		}
+	}
+	d.catchUp(reachable, judge)
+	for link, before := range cut {
+		testenv.Eventually(d, "a connection to "+link.Server, func() error {
+			if refused, _ := link.Faults(); refused == before {
+				return errors.New("there was none")
+			}
+			return nil
+		})
+		link.Mend()
+	}
+}
