@@ -13,6 +13,8 @@ import (
 type Kafka struct {
 	client *kgo.Client
 	topic  string
+	// id tells the topic from a later one of its name.
+	id [16]byte
 	// next is the offset to come, by partition.
 	next map[int32]int64
 }
@@ -20,7 +22,7 @@ type Kafka struct {
 // NewKafka takes the client's options for brokers, TLS and SASL.
 func NewKafka(topic string, options ...kgo.Opt) (*Kafka, error) {
 	client, err := kgo.NewClient(append(options, kgo.ConsumeTopics(topic), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()))...)
-	return &Kafka{client, topic, map[int32]int64{}}, err
+	return &Kafka{client: client, topic: topic, next: map[int32]int64{}}, err
 }
 
 // Close disconnects.
@@ -72,6 +74,10 @@ func (k *Kafka) offsets(ctx context.Context, which int64) (map[int32]int64, erro
 		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil {
 			return nil, err
 		}
+		if len(k.next) > 0 && topic.TopicID != k.id {
+			return nil, ErrMadeAnew
+		}
+		k.id = topic.TopicID
 		for _, partition := range topic.Partitions {
 			wanted.Partitions = append(wanted.Partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: partition.Partition, CurrentLeaderEpoch: -1, Timestamp: which})
 		}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,9 @@ const (
 	Deleted  = "dev.kollect.row.deleted"
 	Synced   = "dev.kollect.inventory.synced"
 )
+
+// ErrMadeAnew says that a reader's position was in a topic or stream that is gone.
+var ErrMadeAnew = errors.New("the topic or stream was made anew: start again from its beginning")
 
 // Reader reads a topic or a stream from its beginning.
 type Reader interface {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,6 +15,8 @@ import (
 type NATS struct {
 	conn   *nats.Conn
 	stream string
+	// created tells the stream from a later one of its name.
+	created time.Time
 	// last is the sequence number of the last message that was passed on.
 	last uint64
 }
@@ -37,8 +40,13 @@ func (n *NATS) CatchUp(ctx context.Context, apply func(Event) error) error {
 	if err != nil {
 		return err
 	}
-	end := stream.CachedInfo().State.LastSeq
-	if stream.CachedInfo().State.Msgs == 0 || end <= n.last {
+	info := stream.CachedInfo()
+	if n.last > 0 && !info.Created.Equal(n.created) {
+		return ErrMadeAnew
+	}
+	n.created = info.Created
+	end := info.State.LastSeq
+	if info.State.Msgs == 0 || end <= n.last {
 		return nil
 	}
 	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: n.last + 1})
