@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,9 +20,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/testenv/gittest"
 	"github.com/kollect/kollect/internal/testenv/kubetest"
 	"github.com/kollect/kollect/internal/testenv/operatortest"
+	"github.com/kollect/kollect/internal/testenv/outlettest"
 	"github.com/kollect/kollect/internal/testenv/postgrestest"
 )
 
@@ -53,13 +54,22 @@ func install(b *testing.B, withGit bool) *installation {
 	in.account = operatortest.Account(b, in.cluster, "kollect")
 	database := postgrestest.Start(b, "fsync=on").Database(b)
 	in.database = connect(b, database)
-	manifests := strings.Replace(profileFor("apps", "Deployment"), "{name: workloads}", "{name: workloads, namespace: "+operatortest.Namespace+"}", 1) + fmt.Sprintf(`---
+	outlets := []outlettest.Outlet{outlettest.Postgres(database)}
+	outlets[0].Settings.Postgres.Schema = "bench"
+	if withGit {
+		server := gittest.Start(b)
+		in.repository = server.NewRepository(b)
+		outlets = append(outlets, outlettest.Git(server, in.repository))
+		outlets[1].Settings.Layout = &v1alpha1.Layout{Mode: v1alpha1.LayoutPerResource}
+	}
+	profile := strings.Replace(profileFor("apps", "Deployment"), "{name: workloads}", "{name: workloads, namespace: "+operatortest.Namespace+"}", 1)
+	in.cluster.Apply(b, profile+outlettest.Manifests(b, operatortest.Namespace, outlets...)+fmt.Sprintf(`---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: bench}
 rules:
   - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [secrets], resourceNames: [sinks], verbs: [get, watch]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [postgres, git], verbs: [get, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -67,40 +77,16 @@ metadata: {name: bench}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bench}
 subjects: [{kind: ServiceAccount, name: kollect, namespace: %[1]s}]
 ---
-apiVersion: v1
-kind: Secret
-metadata: {name: sinks, namespace: %[1]s}
-stringData: {dsn: %[2]q, token: %[3]s}
----
 apiVersion: kollect.dev/v1alpha1
 kind: KollectClusterTarget
 metadata: {name: workloads}
 spec: {profileRef: {name: workloads, namespace: %[1]s}}
 ---
 apiVersion: kollect.dev/v1alpha1
-kind: KollectDatabaseSink
-metadata: {name: postgres, namespace: %[1]s}
-spec: {type: postgres, postgres: {databaseRef: {name: sinks}, schema: bench, table: items}}
----
-apiVersion: kollect.dev/v1alpha1
 kind: KollectClusterInventory
 metadata: {name: all}
-spec:
-  sinkNamespace: %[1]s
-  databaseSinkRefs: [{name: postgres}]
-`, operatortest.Namespace, database.DSN, gittest.Token)
-	if withGit {
-		server := gittest.Start(b)
-		in.repository = server.NewRepository(b)
-		manifests += fmt.Sprintf(`  snapshotSinkRefs: [{name: git}]
----
-apiVersion: kollect.dev/v1alpha1
-kind: KollectSnapshotSink
-metadata: {name: git, namespace: %s}
-spec: {type: git, endpoint: %q, secretRef: {name: sinks}, tls: {caBundle: %s}, layout: {mode: perResource}}
-`, operatortest.Namespace, in.repository.HTTPS, base64.StdEncoding.EncodeToString([]byte(server.CA)))
-	}
-	in.cluster.Apply(b, manifests)
+spec: {sinkNamespace: %[1]s, %[2]s}
+`, operatortest.Namespace, outlettest.Refs(outlets...)))
 	b.Cleanup(func() {
 		in.cluster.Kubectl(b, "delete", "--ignore-not-found", "--namespace", operatortest.Namespace, "kollectsnapshotsink/git")
 	})

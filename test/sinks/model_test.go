@@ -17,7 +17,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "decides the model's run of the CLI; the operator's has the next")
-	steps = flag.Int("steps", 60, "the length of the model's runs")
+	steps = flag.Int("steps", 100, "the length of the model's runs")
 )
 
 // driver runs the product for sinktest's model.

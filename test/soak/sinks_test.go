@@ -2,9 +2,7 @@ package soak
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"path"
 	"strconv"
 	"strings"
@@ -14,12 +12,15 @@ import (
 	natsclient "github.com/nats-io/nats.go"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"sigs.k8s.io/yaml"
 
+	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/examples/consumer/mirror"
+	"github.com/kollect/kollect/internal/inventory"
+	"github.com/kollect/kollect/internal/testenv"
 	"github.com/kollect/kollect/internal/testenv/gittest"
 	"github.com/kollect/kollect/internal/testenv/kafkatest"
 	"github.com/kollect/kollect/internal/testenv/natstest"
+	"github.com/kollect/kollect/internal/testenv/outlettest"
 	"github.com/kollect/kollect/internal/testenv/postgrestest"
 )
 
@@ -34,14 +35,9 @@ type sink interface {
 	history(*testing.T) []step
 }
 
-type restartable interface {
-	Stop()
-	Restart(testing.TB)
-}
-
 type server struct {
 	name string
-	restartable
+	testenv.Restartable
 }
 
 type sinks struct {
@@ -56,41 +52,33 @@ func startSinks(t *testing.T) *sinks {
 	postgres, git := postgrestest.Start(t), gittest.Start(t)
 	nats, kafka := natstest.Start(t, ""), kafkatest.Start(t, kfake.DataDir(t.TempDir()))
 	database, files, documents := postgres.Database(t), git.NewRepository(t), git.NewRepository(t)
-	object := func(kind, name, body string) string {
-		return fmt.Sprintf("---\napiVersion: kollect.dev/v1alpha1\nkind: %s\nmetadata: {name: %s, namespace: %s}\nspec: {%s}\n", kind, name, sinkNamespace, body)
-	}
-	gitSink := func(name string, repository *gittest.Repository, more string) string {
-		return object("KollectSnapshotSink", name, fmt.Sprintf("type: git, endpoint: %q, secretRef: {name: sinks}, tls: {caBundle: %s}, %s",
-			repository.HTTPS, base64.StdEncoding.EncodeToString([]byte(git.CA)), more))
-	}
+	toTable, toFiles, toDocuments := outlettest.Postgres(database), outlettest.Git(git, files), outlettest.Git(git, documents)
+	toTable.Settings.Postgres.History = true
+	toFiles.Name, toFiles.Settings.Layout = "files", &v1alpha1.Layout{Mode: v1alpha1.LayoutPerResource}
+	toDocuments.Name, toDocuments.Settings.Serialization = "documents", &v1alpha1.Serialization{Format: "ndjson"}
 	return &sinks{
 		byName: map[string]sink{
-			"PostgreSQL": table{database}, "Git, perResource": branch{files}, "Git, document": branch{documents},
-			"NATS":  &stream{open: func() (reader, error) { return mirror.NewNATS(nats.URL, "soak", natsclient.MaxReconnects(-1)) }},
-			"Kafka": &stream{open: func() (reader, error) { return mirror.NewKafka("soak", kgo.SeedBrokers(kafka.Address)) }},
+			"PostgreSQL": table{outlet{toTable}, database}, "Git, perResource": branch{outlet{toFiles}, files}, "Git, document": branch{outlet{toDocuments}, documents},
+			"NATS": &stream{open: func() (mirror.Reader, error) {
+				return mirror.NewNATS(nats.URL, outlettest.Stream, natsclient.MaxReconnects(-1))
+			}},
+			"Kafka": &stream{open: func() (mirror.Reader, error) {
+				return mirror.NewKafka(outlettest.Stream, kgo.SeedBrokers(kafka.Address))
+			}},
 		},
 		servers:  []server{{"PostgreSQL", postgres}, {"Git", git}, {"NATS", nats}, {"Kafka", kafka}},
 		database: database,
-		manifests: object("KollectDatabaseSink", "postgres", "type: postgres, postgres: {databaseRef: {name: sinks}, table: items, history: true}") +
-			gitSink("files", files, "layout: {mode: perResource}") + gitSink("documents", documents, "serialization: {format: ndjson}") +
-			object("KollectEventSink", "nats", fmt.Sprintf("type: nats, nats: {url: %q, subject: soak, stream: soak}", nats.URL)) +
-			object("KollectEventSink", "kafka", fmt.Sprintf("type: kafka, kafka: {brokers: [%q], topic: soak}", kafka.Address)) +
-			fmt.Sprintf(`---
-apiVersion: v1
-kind: Secret
-metadata: {name: sinks, namespace: %[1]s}
-stringData: {dsn: %[2]q, token: %[3]s}
----
+		manifests: outlettest.Manifests(t, sinkNamespace, toTable, toFiles, toDocuments, outlettest.NATS(nats), outlettest.Kafka(kafka)) + `---
 apiVersion: kollect.dev/v1alpha1
 kind: KollectClusterInventory
 metadata: {name: all}
 spec:
-  sinkNamespace: %[1]s
+  sinkNamespace: ` + sinkNamespace + `
   exportMinInterval: 3s
   databaseSinkRefs: [{name: postgres}]
   snapshotSinkRefs: [{name: files}, {name: documents, maxExportBytes: 16384}]
   eventSinkRefs: [{name: nats}, {name: kafka}]
-`, sinkNamespace, database.DSN, gittest.Token),
+`,
 	}
 }
 
@@ -100,10 +88,10 @@ func parseRow(t *testing.T, text string) (parsed row) {
 	return parsed
 }
 
-func parseLines(t *testing.T, text string) (rows []row) {
+func compared(t *testing.T, whole []*inventory.Row) (rows []row) {
 	t.Helper()
-	for line := range strings.Lines(text) {
-		rows = append(rows, parseRow(t, line))
+	for _, each := range whole {
+		rows = append(rows, parseRow(t, string(each.AppendJSON(nil))))
 	}
 	return rows
 }
@@ -115,11 +103,13 @@ func parseNumber(t *testing.T, digits string) int64 {
 	return number
 }
 
-type table struct{ postgrestest.Database }
+type outlet struct{ outlettest.Outlet }
 
-func (d table) rows(t *testing.T) []row {
-	lines, _ := d.TryQuery("SELECT payload FROM items")
-	return parseLines(t, lines)
+func (o outlet) rows(t *testing.T) []row { return compared(t, o.Read(t, clusterName).Rows) }
+
+type table struct {
+	outlet
+	postgrestest.Database
 }
 
 // history takes a version's end for a deletion unless the next begins right then.
@@ -134,26 +124,9 @@ func (d table) history(t *testing.T) (steps []step) {
 	return steps
 }
 
-type branch struct{ *gittest.Repository }
-
-func rowsInFile(t *testing.T, name, content string) []row {
-	switch extension := path.Ext(name); {
-	case strings.HasPrefix(name, ".kollect/"):
-	case extension == ".ndjson":
-		return parseLines(t, content)
-	case extension == ".yaml":
-		var parsed row
-		check(t, yaml.Unmarshal([]byte(content), &parsed))
-		return []row{parsed}
-	}
-	return nil
-}
-
-func (b branch) rows(t *testing.T) (rows []row) {
-	for name, content := range b.Files("main") {
-		rows = append(rows, rowsInFile(t, name, content)...)
-	}
-	return rows
+type branch struct {
+	outlet
+	*gittest.Repository
 }
 
 // history compares, for every commit, the rows in the files that it changed.
@@ -173,10 +146,10 @@ func (b branch) history(t *testing.T) (steps []step) {
 			// Two modes, two objects, a status and the path.
 			fields := strings.Fields(file)
 			if content, existed := objects[fields[2]]; existed {
-				before = append(before, rowsInFile(t, fields[5], content)...)
+				before = append(before, compared(t, outlettest.RowsInFile(t, fields[5], content))...)
 			}
 			if content, exists := objects[fields[3]]; exists {
-				after = append(after, rowsInFile(t, fields[5], content)...)
+				after = append(after, compared(t, outlettest.RowsInFile(t, fields[5], content))...)
 			}
 		}
 		steps = append(steps, stepsBetween(before, after, time.Unix(parseNumber(t, seconds)+1, 0))...)
@@ -184,15 +157,11 @@ func (b branch) history(t *testing.T) (steps []step) {
 	return steps
 }
 
-type reader interface {
-	CatchUp(context.Context, func(mirror.Event) error) error
-	Close()
-}
-
-// stream is what the example consumer makes of a topic.
+// stream is what the example consumer makes of a topic. Unlike an outlet it
+// reads each event once, and keeps the steps.
 type stream struct {
-	open   func() (reader, error)
-	reader reader
+	open   func() (mirror.Reader, error)
+	reader mirror.Reader
 	mirror mirror.Mirror
 	steps  []step
 }
@@ -234,9 +203,9 @@ func (s *stream) apply(t *testing.T, event mirror.Event) {
 	check(t, err)
 	by := at.Add(time.Millisecond)
 	switch event.Attributes["type"] {
-	case "dev.kollect.row.upserted":
+	case mirror.Upserted:
 		s.steps = append(s.steps, step{by, parseRow(t, string(event.Body)), false})
-	case "dev.kollect.row.deleted":
+	case mirror.Deleted:
 		s.steps = append(s.steps, step{by, row{UID: path.Base(event.Attributes["rowkey"])}, true})
 	default:
 		before := s.keys()

@@ -25,7 +25,10 @@ var (
 // enough changes for a leak to show.
 const longRun = 5 * time.Minute
 
-const operatorUser = "system:serviceaccount:" + operatortest.Namespace + ":kollect"
+const (
+	clusterName  = "soak"
+	operatorUser = "system:serviceaccount:" + operatortest.Namespace + ":kollect"
+)
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
@@ -96,7 +99,7 @@ func setUp(t *testing.T) *soak {
 }
 
 func (s *soak) startOperator() {
-	s.operator = operatortest.Start(s.T, s.account, "--cluster=soak", "--removal-grace=5s", "--enable-pprof", "--pprof-bind-address", s.profiler)
+	s.operator = operatortest.Start(s.T, s.account, "--cluster", clusterName, "--removal-grace=5s", "--enable-pprof", "--pprof-bind-address", s.profiler)
 	s.startedAt = time.Now()
 }
 
