@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/kollect/kollect/internal/inventory"
@@ -88,7 +87,7 @@ func (l *ledger) advance(delta inventory.Delta) []inventory.Change {
 
 // observations adds the carried rows to a delta whose evidence is new, since
 // that may prove them absent.
-func (l *ledger) observations(delta inventory.Delta) iter.Seq[inventory.Observation] {
+func (l *ledger) observations(delta inventory.Delta) []inventory.Observation {
 	for _, now := range delta.Observed {
 		delete(l.carried, now.Key)
 	}
@@ -98,7 +97,7 @@ func (l *ledger) observations(delta inventory.Delta) iter.Seq[inventory.Observat
 			observed = append(observed, inventory.Observation{Key: key})
 		}
 	}
-	return slices.Values(observed)
+	return observed
 }
 
 // refuse takes back the changes that were too large, and returns the others.

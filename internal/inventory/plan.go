@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"iter"
 	"slices"
 )
 
@@ -77,9 +76,10 @@ type Observation struct {
 
 // Plan returns, in row order, the changes that bring held in line with the
 // observations. It is the only place that decides on a deletion.
-func Plan(held map[Key]*Row, observed iter.Seq[Observation], evidence Evidence) []Change {
-	var changes []Change
-	for now := range observed {
+func Plan(held map[Key]*Row, observed []Observation, evidence Evidence) []Change {
+	// At least the keys that held lacks are likely to be new rows.
+	changes := slices.Grow([]Change(nil), max(len(observed)-len(held), 0))
+	for _, now := range observed {
 		before := held[now.Key]
 		switch {
 		case now.Row != nil:
@@ -90,7 +90,7 @@ func Plan(held map[Key]*Row, observed iter.Seq[Observation], evidence Evidence) 
 			changes = append(changes, Change{Before: before})
 		}
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return Compare(a.Row(), b.Row()) })
+	sortByRow(changes, Change.Row)
 	return changes
 }
 

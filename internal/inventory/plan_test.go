@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -47,7 +46,7 @@ func TestARowLeavesOnlyOnProof(t *testing.T) {
 		"a configured target with no entries": {web, Evidence{Strangers: StrangersRemoved, Targets: []Target{web}}, false, false},
 	} {
 		held := row(test.target, "a", "1", "{}")
-		changes := Plan(map[Key]*Row{held.Key(): held}, slices.Values([]Observation{{Key: held.Key(), Deleted: test.deleted}}), test.evidence)
+		changes := Plan(map[Key]*Row{held.Key(): held}, []Observation{{Key: held.Key(), Deleted: test.deleted}}, test.evidence)
 		if leaves := len(changes) == 1 && changes[0].After == nil; leaves != test.leaves {
 			t.Errorf("%s: the row leaves = %v", name, leaves)
 		}
@@ -60,7 +59,7 @@ func TestOnlyRowsThatDifferAreWrittenAndInOrder(t *testing.T) {
 	for _, now := range []*Row{after, same, added} {
 		observed = append(observed, Observation{Key: now.Key(), Row: now})
 	}
-	got := Plan(map[Key]*Row{same.Key(): row(web, "a", "1", "{}"), before.Key(): before}, slices.Values(observed), Evidence{})
+	got := Plan(map[Key]*Row{same.Key(): row(web, "a", "1", "{}"), before.Key(): before}, observed, Evidence{})
 	if diff := cmp.Diff([]Change{{After: added}, {before, after}}, got); diff != "" {
 		t.Error(diff)
 	}

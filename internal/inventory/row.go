@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -88,20 +87,6 @@ func (r *Row) Key() Key { return Key{r.Target, r.UID} }
 // Partition returns the part of the inventory whose coverage governs the row.
 func (r *Row) Partition() Partition { return Partition{r.Target, r.Namespace} }
 
-// Compare gives the order of rows in every output.
-func Compare(a, b *Row) int {
-	// Not cmp.Or, which compares every field: sorting is much of a first export.
-	switch {
-	case a.Target != b.Target:
-		return a.Target.Compare(b.Target)
-	case a.Namespace != b.Namespace:
-		return strings.Compare(a.Namespace, b.Namespace)
-	case a.Name != b.Name:
-		return strings.Compare(a.Name, b.Name)
-	}
-	return strings.Compare(a.UID, b.UID)
-}
-
 // AppendJSON appends the compact row: the bytes that Hash is the hash of.
 func (r *Row) AppendJSON(dst []byte) []byte {
 	dst = appendMember(dst, `{"targetNamespace":`, r.Target.Namespace)
@@ -126,9 +111,16 @@ func (r *Row) AppendJSON(dst []byte) []byte {
 }
 
 func appendMember(dst []byte, prefix, value string) []byte {
-	// The only error is for invalid UTF-8, which is written as U+FFFD anyway.
-	dst, _ = jsontext.AppendQuote(append(dst, prefix...), value)
-	return dst
+	dst = append(dst, prefix...)
+	for i := range len(value) {
+		if b := value[i]; b < ' ' || b > '~' || b == '"' || b == '\\' {
+			// The only error is for invalid UTF-8, which is written as U+FFFD anyway.
+			dst, _ = jsontext.AppendQuote(dst, value)
+			return dst
+		}
+	}
+	// Names seldom need escaping, and the library's call costs more than they do.
+	return append(append(append(dst, '"'), value...), '"')
 }
 
 // MarshalJSON returns the compact row.

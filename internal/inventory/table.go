@@ -103,7 +103,7 @@ func (t *Table) Snapshot() Snapshot {
 	t.mu.RLock()
 	snapshot := Snapshot{slices.AppendSeq(make([]*Row, 0, len(t.rows)), maps.Values(t.rows)), t.digest, t.evidence}
 	t.mu.RUnlock()
-	slices.SortFunc(snapshot.Rows, Compare)
+	sortByRow(snapshot.Rows, func(row *Row) *Row { return row })
 	return snapshot
 }
 

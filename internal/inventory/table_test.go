@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -73,5 +74,14 @@ func TestACursorTellsDeletionFromForgettingAndKeepsProofThroughAFailure(t *testi
 	want := map[string]Observation{"2": {Key: deleted.Key(), Deleted: true}, "3": {Key: forgotten.Key()}, "4": {Key: reborn.Key(), Row: reborn}}
 	if diff := cmp.Diff(want, got); diff != "" || cursor.Pending() != 0 {
 		t.Errorf("%d pending; %s", cursor.Pending(), diff)
+	}
+}
+
+func TestEveryByteOfANameIsQuotedAsTheLibraryDoes(t *testing.T) {
+	for b := range 256 {
+		name := string([]byte{'a', byte(b)})
+		if want, _ := jsontext.AppendQuote(nil, name); string(appendMember(nil, "", name)) != string(want) {
+			t.Errorf("%q: got %s, want %s", name, appendMember(nil, "", name), want)
+		}
 	}
 }

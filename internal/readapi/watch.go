@@ -192,7 +192,7 @@ func (w *watch) sendRows(feed *feed, delta inventory.Delta) {
 	})
 	data := jsonvalue.AppendString([]byte(`{"inventory":`), idOf(feed.object).String())
 	lead := len(data)
-	for _, change := range inventory.Plan(feed.sent, slices.Values(wanted), delta.Evidence) {
+	for _, change := range inventory.Plan(feed.sent, wanted, delta.Evidence) {
 		data = change.Row().AppendJSON(data[:lead])
 		data[lead] = ',' // the row's members go on after the inventory's name
 		if change.After != nil {
