@@ -1,13 +1,10 @@
 package format
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -27,7 +24,7 @@ func ColumnsOf(items iter.Seq[Item]) Columns {
 	for item := range items {
 		columns.Cluster = columns.Cluster || item.Cluster != ""
 		// Writing the row reports what is wrong with it.
-		_ = EachAttribute(item.Row, func(name string, _ jsontext.Value) { names[name] = true })
+		_ = EachAttribute(item.Row, func(name []byte, _ jsontext.Value) { names[string(name)] = true })
 	}
 	columns.Attributes = slices.Sorted(maps.Keys(names))
 	return columns
@@ -60,12 +57,12 @@ func (c Columns) appendRecord(dst []byte, item Item) ([]byte, error) {
 	row := item.Row
 	dst = c.appendIdentity(dst, item.Cluster, row.Target.Namespace, row.Target.Name, row.Namespace, row.Name, row.Group, row.Version, row.Kind, row.UID)
 	written := 0
-	err := EachAttribute(row, func(name string, value jsontext.Value) {
-		skip := slices.Index(c.Attributes[written:], name)
+	err := EachAttribute(row, func(name []byte, value jsontext.Value) {
+		skip := slices.IndexFunc(c.Attributes[written:], func(column string) bool { return column == string(name) })
 		if skip < 0 {
 			return
 		}
-		dst = append(dst, strings.Repeat(",", skip+1)...)
+		dst = appendCommas(dst, skip+1)
 		written += skip + 1
 		switch value.Kind() {
 		case 'n':
@@ -75,35 +72,12 @@ func (c Columns) appendRecord(dst []byte, item Item) ([]byte, error) {
 			dst = AppendCSVText(dst, Text(value))
 		}
 	})
-	return append(append(dst, strings.Repeat(",", len(c.Attributes)-written)...), "\r\n"...), err
+	return append(appendCommas(dst, len(c.Attributes)-written), "\r\n"...), err
 }
 
-// AppendCSVText appends a cell that stays text. One that a spreadsheet would
-// run as a formula gets a leading apostrophe, and control characters other than
-// tabs and line breaks are spelled out, so that none drives a terminal.
-func AppendCSVText(dst []byte, text string) []byte {
-	// A semicolon separates cells in many locales, and could start a formula.
-	quoted := strings.ContainsAny(text, ",;\"\t\r\n")
-	if quoted {
-		dst = append(dst, '"')
-	}
-	if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, " ")); strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
-		dst = append(dst, '\'')
-	}
-	for _, r := range text {
-		switch {
-		case r >= ' ' && r <= '~' && r != '"':
-			dst = append(dst, byte(r))
-		case r == '"':
-			dst = append(dst, `""`...)
-		case unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\n':
-			dst = fmt.Appendf(dst, `\u%04x`, r)
-		default:
-			dst = utf8.AppendRune(dst, r)
-		}
-	}
-	if quoted {
-		dst = append(dst, '"')
+func appendCommas(dst []byte, count int) []byte {
+	for range count {
+		dst = append(dst, ',')
 	}
 	return dst
 }

@@ -225,3 +225,18 @@ func FuzzTheQuickYAMLReaderAgreesWithTheParser(f *testing.F) {
 		}
 	})
 }
+
+func TestACSVReaderGetsEachCellsTextBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pieces := []string{"a", `"`, `""`, ",", ";", "\n", "\t", " ", "=", "é", "{", "~"}
+	for range 2000 {
+		text := "x"
+		for range random.IntN(8) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		line := AppendCSVText(append(AppendCSVText(nil, text), ','), []byte(text))
+		if got, err := csv.NewReader(bytes.NewReader(line)).Read(); err != nil || !slices.Equal(got, []string{text, text}) {
+			t.Fatalf("%q was written as %q, and read as %q, %v", text, line, got, err)
+		}
+	}
+}

@@ -1,13 +1,17 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/kollect/kollect/internal/jsonvalue"
 )
 
 // WriteYAML writes what value marshals to as JSON, as AppendYAML does.
@@ -127,4 +131,15 @@ func (n *node) append(dst []byte, indent int) []byte {
 
 func appendIndent(dst []byte, indent int) []byte {
 	return append(dst, strings.Repeat(" ", indent)...)
+}
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+// decode lends read a decoder over data. Making one a row would cost more than
+// the row.
+func decode(data []byte, read func(*jsontext.Decoder) error) error {
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(data), jsonvalue.Lenient...)
+	return read(decoder)
 }

@@ -92,8 +92,8 @@ func printTable(out terminal.Stream, items []format.Item) error {
 	lines := make([][]string, len(items))
 	for i, item := range items {
 		var attributes []string
-		err := format.EachAttribute(item.Row, func(name string, value jsontext.Value) {
-			attributes = append(attributes, name+"="+format.Text(value))
+		err := format.EachAttribute(item.Row, func(name []byte, value jsontext.Value) {
+			attributes = append(attributes, string(name)+"="+string(format.Text(value)))
 		})
 		if err != nil {
 			return err

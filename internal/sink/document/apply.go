@@ -132,7 +132,7 @@ func (u *update) join(ctx context.Context) error {
 	if u.disordered {
 		joined.rows = withoutRepeats(joined.rows, map[inventory.Key]bool{})
 		slices.SortFunc(joined.rows, inventory.Compare)
-		u.digest, u.attributes = digestOf(joined.rows), map[string]int{}
+		u.digest, u.attributes = digestOf(joined.rows), map[string]*int{}
 		u.countAttributes(joined.rows, +1)
 	}
 	u.pieces = []*piece{joined}

@@ -87,8 +87,9 @@ type Set struct {
 	digest   inventory.Digest
 	// disordered is set if the files are not as the record says.
 	disordered bool
-	// attributes counts the rows that have each, for the columns of CSV.
-	attributes map[string]int
+	// attributes counts the rows that have each, for the columns of CSV. A
+	// pointer spares a copy of the name at each count.
+	attributes map[string]*int
 }
 
 // Load reads an inventory's files. The rows that it returns are stubs.
@@ -96,7 +97,7 @@ func Load(ctx context.Context, files Files, options Options) (*Set, sink.Holding
 	if options.MaxBytes <= 0 {
 		options.MaxBytes = sink.DefaultMaxBytes
 	}
-	s := &Set{options: options, attributes: map[string]int{}}
+	s := &Set{options: options, attributes: map[string]*int{}}
 	var err error
 	if s.record, s.recorded, err = readRecord(ctx, files, s.RecordPath()); err != nil {
 		return nil, sink.Holding{}, err
@@ -179,21 +180,6 @@ func (c *catalog) source(part part) (file, Encoding) {
 	return part.Rows, rowsEncoding
 }
 
-func (c *catalog) measure(part *part, rows []*inventory.Row) error {
-	part.first, part.marks = nil, make([]mark, len(rows))
-	if len(rows) > 0 {
-		part.first = rows[0]
-	}
-	if c.Encoding.Format == Parquet {
-		return nil
-	}
-	sizes, err := c.encoder(format.Envelope{}).Sizes(rows)
-	for i, size := range sizes {
-		part.marks[i] = mark{Rank(rows[i].Key()), size}
-	}
-	return err
-}
-
 // withoutRepeats drops all but the first row of a key, which only an edit by
 // hand can repeat.
 func withoutRepeats(rows []*inventory.Row, seen map[inventory.Key]bool) []*inventory.Row {
@@ -223,9 +209,14 @@ func (s *Set) countAttributes(rows []*inventory.Row, step int) {
 	}
 	for _, row := range rows {
 		// Encoding the row reports what is wrong with it.
-		_ = format.EachAttribute(row, func(name string, _ jsontext.Value) {
-			if s.attributes[name] += step; s.attributes[name] == 0 {
-				delete(s.attributes, name)
+		_ = format.EachAttribute(row, func(name []byte, _ jsontext.Value) {
+			count := s.attributes[string(name)]
+			if count == nil {
+				count = new(int)
+				s.attributes[string(name)] = count
+			}
+			if *count += step; *count == 0 {
+				delete(s.attributes, string(name))
 			}
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kollect/kollect/internal/format"
 	"github.com/kollect/kollect/internal/inventory"
@@ -112,16 +113,7 @@ func (u *update) writePart(ctx context.Context, rows []*inventory.Row, marks []m
 	if len(rows) > 0 {
 		written.first = rows[0]
 	}
-	var data, kept []byte
-	var err error
-	if encoder := u.next.encoder(envelope); encoder.Format == Parquet {
-		data, err = u.options.Parquet(rows, u.batch.State)
-	} else {
-		data, err = u.next.Encoding.encode(encoder, rows, size(marks)+encoder.FrameSize())
-	}
-	if err == nil && !u.next.Encoding.readsBack() {
-		kept, err = rowsEncoding.encode(format.Encoder{Format: rowsEncoding.Format}, rows, 0)
-	}
+	document, kept, err := u.encode(rows, envelope, size(marks))
 	if err != nil {
 		return part{}, err
 	}
@@ -129,18 +121,50 @@ func (u *update) writePart(ctx context.Context, rows []*inventory.Row, marks []m
 	switch {
 	case whole:
 	case u.options.NameByContent:
-		infix = partInfix + pathtemplate.ShortHash(checksum(data)+checksum(kept))
+		infix = partInfix + pathtemplate.ShortHash(document.sha256+kept.sha256)
 	default:
 		infix = fmt.Sprintf("%s%016x", partInfix, marks[0].rank)
 	}
 	location := u.next.Location
-	if kept != nil {
+	if kept.data != nil {
 		if written.Rows, err = u.put(ctx, location.beside()+infix+".rows"+rowsEncoding.Extension(), kept); err != nil {
 			return part{}, err
 		}
 	}
-	written.File, err = u.put(ctx, location.Stem+infix+location.Extension, data)
+	written.File, err = u.put(ctx, location.Stem+infix+location.Extension, document)
 	return written, err
+}
+
+// content is a file's bytes, hashed once.
+type content struct {
+	data   []byte
+	sha256 string
+}
+
+func contentOf(data []byte) content { return content{data, checksum(data)} }
+
+// encode makes a document and, at the same time, the rows that are kept beside
+// one that cannot be read back.
+func (u *update) encode(rows []*inventory.Row, envelope format.Envelope, rowsSize int) (document, kept content, err error) {
+	var keeping errgroup.Group
+	if u.next.Encoding.readsBack() {
+		kept = contentOf(nil)
+	} else {
+		keeping.Go(func() error {
+			data, err := rowsEncoding.encode(format.Encoder{Format: rowsEncoding.Format}, rows, 0)
+			kept = contentOf(data)
+			return err
+		})
+	}
+	var data []byte
+	if encoder := u.next.encoder(envelope); encoder.Format == Parquet {
+		data, err = u.options.Parquet(rows, u.batch.State)
+	} else {
+		data, err = u.next.Encoding.encode(encoder, rows, rowsSize+encoder.FrameSize())
+	}
+	document = contentOf(data)
+	err = cmp.Or(err, keeping.Wait())
+	return document, kept, err
 }
 
 func (l Location) beside() string { return cmp.Or(l.Beside, l.Stem) }
@@ -159,13 +183,13 @@ func (u *update) writeManifest(ctx context.Context) (err error) {
 		data = append(append(append(data, "\n    "...), line...), ',')
 	}
 	data = append(data[:len(data)-1], "\n  ]\n}\n"...)
-	u.next.Manifest, err = u.put(ctx, u.next.Location.beside()+manifestSuffix, data)
+	u.next.Manifest, err = u.put(ctx, u.next.Location.beside()+manifestSuffix, contentOf(data))
 	return err
 }
 
 // put writes a file, unless it is already there as it should be.
-func (u *update) put(ctx context.Context, path string, data []byte) (file, error) {
-	written := file{path, checksum(data)}
+func (u *update) put(ctx context.Context, path string, content content) (file, error) {
+	written := file{path, content.sha256}
 	if !u.disordered && slices.Contains(u.old.files(), written) {
 		return written, nil
 	}
@@ -174,7 +198,7 @@ func (u *update) put(ctx context.Context, path string, data []byte) (file, error
 			return file{}, err
 		}
 	}
-	return written, u.files.Write(ctx, path, data)
+	return written, u.files.Write(ctx, path, content.data)
 }
 
 func (u *update) claim(ctx context.Context, path string) error {

@@ -1,7 +1,9 @@
 package objectstore
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -168,4 +170,19 @@ func TestAWSsNamesForTheKeysASessionAndARegionReachTheRequest(t *testing.T) {
 		return true
 	}))
 	f.Equal("the class of the refusal", sink.ClassOf(registry.Probe(t.Context(), f.Config)), sink.ClassForbidden)
+}
+
+func TestAnUploadThatIsDamagedOnItsWayIsRefusedAndWorthAnotherTry(t *testing.T) {
+	for store := range stores {
+		f := newFixture(t, store, "json", "")
+		f.bucket.Intercept.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("nginx:1"), []byte("nginx:2"))))
+			return false
+		}))
+		_, err := f.try(sinktest.Table(sinktest.Row("shop", "web", "nginx:1")))
+		if err == nil || sink.ClassOf(err) != sink.ClassTransient || len(f.keys()) > 0 {
+			t.Errorf("%s: got the %s error %v, and the objects %v", store, sink.ClassOf(err), err, f.keys())
+		}
+	}
 }

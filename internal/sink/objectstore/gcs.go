@@ -4,14 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/md5"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"net/textproto"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
@@ -37,8 +42,23 @@ type gcsObject struct {
 	Name        string            `json:"name"`
 	Generation  string            `json:"generation,omitempty"`
 	ContentType string            `json:"contentType,omitempty"`
-	MD5         []byte            `json:"md5Hash,omitempty"`
+	CRC32C      []byte            `json:"crc32c,omitempty"`
 	Metadata    map[string]string `json:"metadata,omitempty"`
+}
+
+// payload is a request's body, in pieces.
+type payload struct {
+	contentType string
+	pieces      [][]byte
+}
+
+func (p *payload) attachTo(request *http.Request) {
+	request.Header.Set("Content-Type", p.contentType)
+	for _, piece := range p.pieces {
+		request.ContentLength += int64(len(piece))
+	}
+	open := func() io.ReadCloser { return io.NopCloser(new(net.Buffers(slices.Clone(p.pieces)))) }
+	request.Body, request.GetBody = open(), func() (io.ReadCloser, error) { return open(), nil }
 }
 
 func openGCS(ctx context.Context, config sink.Config, where endpoint, client *http.Client) (bucket, error) {
@@ -58,45 +78,45 @@ func (b *gcs) objects() string { return "/storage/v1/b/" + url.PathEscape(b.buck
 func (b *gcs) object(key string) string { return b.objects() + "/" + url.PathEscape(key) }
 
 func (b *gcs) get(ctx context.Context, key string) ([]byte, string, error) {
-	data, header, err := b.call(ctx, http.MethodGet, b.object(key)+"?alt=media", "", nil)
+	data, header, err := b.call(ctx, http.MethodGet, b.object(key)+"?alt=media", nil)
 	return data, header.Get("X-Goog-Generation"), err
 }
 
 func (b *gcs) stat(ctx context.Context, key string) (version, owner string, err error) {
 	var object gcsObject
-	err = b.callFor(ctx, &object, http.MethodGet, b.object(key), "", nil)
+	err = b.callFor(ctx, &object, http.MethodGet, b.object(key), nil)
 	return object.Generation, object.Metadata[ownerKey], err
 }
 
 func (b *gcs) put(ctx context.Context, upload upload) (string, error) {
-	sum := md5.Sum(upload.data)
-	object := gcsObject{Name: upload.key, ContentType: upload.contentType, MD5: sum[:], Metadata: map[string]string{ownerKey: upload.owner}}
+	object := gcsObject{
+		Name: upload.key, ContentType: upload.contentType, Metadata: map[string]string{ownerKey: upload.owner},
+		CRC32C: binary.BigEndian.AppendUint32(nil, crc32.Checksum(upload.data, crc32.MakeTable(crc32.Castagnoli))),
+	}
 	description, err := json.Marshal(object)
 	if err != nil {
 		return "", err
 	}
-	var body bytes.Buffer
-	body.Grow(len(upload.data) + 2*len(description) + 512)
-	parts := multipart.NewWriter(&body)
-	add := func(contentType string, data []byte) {
-		// Writing to a buffer cannot fail.
-		part, _ := parts.CreatePart(textproto.MIMEHeader{"Content-Type": {contentType}})
-		_, _ = part.Write(data)
-	}
-	add("application/json", description)
-	add(upload.contentType, upload.data)
+	// Only the frame is written here, which cannot fail. The data is sent from where it lies.
+	var frame bytes.Buffer
+	parts := multipart.NewWriter(&frame)
+	first, _ := parts.CreatePart(textproto.MIMEHeader{"Content-Type": {"application/json"}})
+	_, _ = first.Write(description)
+	_, _ = parts.CreatePart(textproto.MIMEHeader{"Content-Type": {upload.contentType}})
+	head := frame.Len()
 	_ = parts.Close()
+	body := &payload{"multipart/related; boundary=" + parts.Boundary(), [][]byte{frame.Bytes()[:head], upload.data, frame.Bytes()[head:]}}
 
 	query := url.Values{"uploadType": {"multipart"}, "name": {upload.key}}
 	if upload.conditional {
 		query.Set("ifGenerationMatch", cmp.Or(upload.replaces, "0"))
 	}
-	err = b.callFor(ctx, &object, http.MethodPost, "/upload"+b.objects()+"?"+query.Encode(), "multipart/related; boundary="+parts.Boundary(), body.Bytes())
+	err = b.callFor(ctx, &object, http.MethodPost, "/upload"+b.objects()+"?"+query.Encode(), body)
 	return object.Generation, b.ofBucket(err)
 }
 
 func (b *gcs) remove(ctx context.Context, key string) error {
-	_, _, err := b.call(ctx, http.MethodDelete, b.object(key), "", nil)
+	_, _, err := b.call(ctx, http.MethodDelete, b.object(key), nil)
 	return err
 }
 
@@ -106,7 +126,7 @@ func (b *gcs) list(ctx context.Context, prefix string) (keys []string, _ error) 
 			Items []gcsObject `json:"items"`
 			Next  string      `json:"nextPageToken"`
 		}
-		if err := b.callFor(ctx, &page, http.MethodGet, b.objects()+"?"+query.Encode(), "", nil); err != nil {
+		if err := b.callFor(ctx, &page, http.MethodGet, b.objects()+"?"+query.Encode(), nil); err != nil {
 			return nil, b.ofBucket(err)
 		}
 		for _, object := range page.Items {
@@ -127,21 +147,21 @@ func (b *gcs) ofBucket(err error) error {
 	return err
 }
 
-func (b *gcs) callFor(ctx context.Context, answer any, method, path, contentType string, body []byte) error {
-	data, _, err := b.call(ctx, method, path, contentType, body)
+func (b *gcs) callFor(ctx context.Context, answer any, method, path string, body *payload) error {
+	data, _, err := b.call(ctx, method, path, body)
 	if err == nil && json.Unmarshal(data, answer) != nil {
 		return sink.Terminal(fmt.Errorf("%s does not answer as Cloud Storage does: check spec.endpoint", b.origin))
 	}
 	return err
 }
 
-func (b *gcs) call(ctx context.Context, method, path, contentType string, body []byte) ([]byte, http.Header, error) {
-	request, err := http.NewRequestWithContext(ctx, method, b.origin+path, bytes.NewReader(body))
+func (b *gcs) call(ctx context.Context, method, path string, body *payload) ([]byte, http.Header, error) {
+	request, err := http.NewRequestWithContext(ctx, method, b.origin+path, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	if contentType != "" {
-		request.Header.Set("Content-Type", contentType)
+	if body != nil {
+		body.attachTo(request)
 	}
 	if err := b.authorize(request); err != nil {
 		return nil, nil, err
@@ -164,7 +184,11 @@ func (b *gcs) call(ctx context.Context, method, path, contentType string, body [
 			} `json:"error"`
 		}
 		_ = json.Unmarshal(data, &answer) // the status says enough without it
-		return nil, nil, b.byStatus(status, fmt.Errorf("%d %.300s", status, cmp.Or(answer.Error.Message, http.StatusText(status))))
+		said := fmt.Errorf("%d %.300s", status, cmp.Or(answer.Error.Message, http.StatusText(status)))
+		if status == http.StatusBadRequest && strings.Contains(answer.Error.Message, "CRC32C") {
+			status = http.StatusRequestTimeout // damaged on its way, and so worth another try
+		}
+		return nil, nil, b.byStatus(status, said)
 	}
 }
 

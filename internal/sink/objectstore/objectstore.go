@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,9 +27,15 @@ func Factory() sink.Factory {
 	return sink.Factory{Pace: sink.PaceSnapshot, Open: open, Preview: preview}
 }
 
+// keepConnections lets an Apply use those of the Load before it, while an idle
+// cluster holds none.
+const keepConnections = 500 * time.Millisecond
+
 type store struct {
 	*objects
-	client  *http.Client
+	client *http.Client
+	// idle closes the connections once no call has ended for keepConnections.
+	idle    *time.Timer
 	options document.Options
 	// set is nil until Load.
 	set *document.Set
@@ -56,6 +63,7 @@ func open(ctx context.Context, config sink.Config) (sink.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.idle = time.AfterFunc(keepConnections, s.client.CloseIdleConnections)
 	return s, nil
 }
 
@@ -89,7 +97,7 @@ func preview(config sink.Config, sample sink.Batch, preview *v1alpha1.SinkPrevie
 // Probe offers an upload on a condition that cannot hold. A store checks the
 // right to write first, so its refusal shows that right, and nothing is written.
 func (s *store) Probe(ctx context.Context) error {
-	defer s.client.CloseIdleConnections()
+	defer s.idle.Reset(keepConnections)
 	key := s.prefix + path.Dir(s.record) + "/probe"
 	if _, err := s.api.list(ctx, key); err != nil {
 		return err
@@ -105,7 +113,7 @@ func (s *store) Probe(ctx context.Context) error {
 }
 
 func (s *store) Load(ctx context.Context) (holding sink.Holding, err error) {
-	defer s.client.CloseIdleConnections()
+	defer s.idle.Reset(keepConnections)
 	s.versions, s.strays = map[string]string{}, nil
 	if s.set, holding, err = document.Load(ctx, s.objects, s.options); err != nil {
 		return holding, err
@@ -131,7 +139,7 @@ func (s *store) Load(ctx context.Context) (holding sink.Holding, err error) {
 // Apply cannot be one step. Parts are never overwritten and the manifest comes
 // after them, so a reader sees the old inventory or the new one.
 func (s *store) Apply(ctx context.Context, batch sink.Batch) (sink.Receipt, error) {
-	defer s.client.CloseIdleConnections()
+	defer s.idle.Reset(keepConnections)
 	if s.set == nil {
 		return sink.Receipt{}, sink.ErrStale
 	}
@@ -173,7 +181,7 @@ func (s *store) removeStrays(ctx context.Context) error {
 
 // Check asks for each object's version, and downloads none.
 func (s *store) Check(ctx context.Context, state sink.State) (bool, error) {
-	defer s.client.CloseIdleConnections()
+	defer s.idle.Reset(keepConnections)
 	if s.set == nil || !s.set.Holds(state) {
 		return false, nil
 	}
@@ -188,10 +196,14 @@ func (s *store) Check(ctx context.Context, state sink.State) (bool, error) {
 // Spill implements sink.Spiller. Events refer to what it stores for as long as
 // their stream keeps them, so nothing here removes it.
 func (s *store) Spill(ctx context.Context, row *inventory.Row) (string, error) {
-	defer s.client.CloseIdleConnections()
+	defer s.idle.Reset(keepConnections)
 	name := path.Join("spill", strings.TrimPrefix(path.Dir(s.record), pathtemplate.RecordsDir), row.Hash.String()+".json")
 	_, err := s.api.put(ctx, upload{key: s.prefix + name, contentType: contentType(name), owner: s.owner, data: row.AppendJSON(nil)})
 	return s.url(name), err
 }
 
-func (s *store) Close() error { return nil }
+func (s *store) Close() error {
+	s.idle.Stop()
+	s.client.CloseIdleConnections()
+	return nil
+}

@@ -95,20 +95,17 @@ func (t parquetTable) schema() *parquet.Schema {
 }
 
 func (t parquetTable) encode(rows []*inventory.Row, state sink.State) ([]byte, error) {
-	const rowsInGroup = 50_000
+	const rowsInGroup, rowsInBatch = 50_000, 256
 	codec := map[string]compress.Codec{"none": &parquet.Uncompressed, "gzip": &parquet.Gzip, "snappy": &parquet.Snappy, "zstd": &parquet.Zstd}[t.compression]
 	var file bytes.Buffer
 	writer := parquet.NewWriter(&file, t.schema(), parquet.Compression(codec), parquet.MaxRowsPerRowGroup(rowsInGroup),
 		parquet.KeyValueMetadata("schemaVersion", inventory.SchemaVersion))
-	records := make([]parquet.Row, 256)
-	for batch := range slices.Chunk(rows, len(records)) {
-		for i, row := range batch {
-			var err error
-			if records[i], err = t.appendRecord(records[i][:0], row, state); err != nil {
-				return nil, err
-			}
+	records := records{parquetTable: t, exportedAt: state.Time.UnixMicro()}
+	for batch := range slices.Chunk(rows, rowsInBatch) {
+		if err := records.fill(batch); err != nil {
+			return nil, err
 		}
-		if _, err := writer.WriteRows(records[:len(batch)]); err != nil {
+		if _, err := writer.WriteRows(records.rows); err != nil {
 			return nil, err
 		}
 	}
@@ -116,23 +113,51 @@ func (t parquetTable) encode(rows []*inventory.Row, state sink.State) ([]byte, e
 	return file.Bytes(), err
 }
 
-func (t parquetTable) appendRecord(record parquet.Row, row *inventory.Row, state sink.State) (parquet.Row, error) {
-	add := func(value parquet.Value) { record = append(record, value.Level(0, 0, len(record))) }
-	for _, text := range [...]string{
-		t.cluster, t.inventory.Namespace, t.inventory.Name, row.Target.Namespace, row.Target.Name, row.Namespace, row.Name, row.UID, row.Group, row.Version, row.Kind,
-	} {
-		add(parquet.ByteArrayValue([]byte(text)))
+// records is a batch of rows as Parquet's values. The writer copies what it is
+// given, so each batch uses the memory of the last.
+type records struct {
+	parquetTable
+	exportedAt int64
+
+	rows   []parquet.Row
+	values []parquet.Value
+	text   []byte
+}
+
+func (r *records) fill(batch []*inventory.Row) error {
+	r.rows, r.values, r.text = r.rows[:0], r.values[:0], r.text[:0]
+	for _, row := range batch {
+		if err := r.add(row); err != nil {
+			return err
+		}
 	}
-	add(parquet.Int64Value(state.Time.UnixMicro()))
-	add(parquet.ByteArrayValue([]byte(cmp.Or(string(row.Attributes), "{}"))))
-	firstHot := len(record)
-	for range t.hot {
+	return nil
+}
+
+func (r *records) add(row *inventory.Row) error {
+	first := len(r.values)
+	add := func(value parquet.Value) { r.values = append(r.values, value.Level(0, 0, len(r.values)-first)) }
+	for _, text := range [...]string{
+		r.cluster, r.inventory.Namespace, r.inventory.Name, row.Target.Namespace, row.Target.Name, row.Namespace, row.Name, row.UID, row.Group, row.Version, row.Kind,
+	} {
+		r.text = append(r.text, text...)
+		add(parquet.ByteArrayValue(r.text[len(r.text)-len(text):]))
+	}
+	add(parquet.Int64Value(r.exportedAt))
+	if len(row.Attributes) == 0 {
+		add(parquet.ByteArrayValue([]byte("{}")))
+	} else {
+		add(parquet.ByteArrayValue(row.Attributes))
+	}
+	firstHot := len(r.values) - first
+	for range r.hot {
 		add(parquet.NullValue())
 	}
-	err := format.EachAttribute(row, func(name string, value jsontext.Value) {
-		if at := slices.Index(t.hot, name); at >= 0 && value.Kind() != 'n' {
-			record[firstHot+at] = parquet.ByteArrayValue([]byte(format.Text(value))).Level(0, 1, firstHot+at)
+	record := r.values[first:]
+	r.rows = append(r.rows, record)
+	return format.EachAttribute(row, func(name []byte, value jsontext.Value) {
+		if at := slices.IndexFunc(r.hot, func(hot string) bool { return hot == string(name) }); at >= 0 && value.Kind() != 'n' {
+			record[firstHot+at] = parquet.ByteArrayValue(format.Text(value)).Level(0, 1, firstHot+at)
 		}
 	})
-	return record, err
 }
