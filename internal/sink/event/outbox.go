@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -26,15 +27,24 @@ type outbox struct {
 	*stream
 	time     string
 	numbered int
-	window   []Event
-	bytes    int
+	draft    Event
 	receipt  sink.Receipt
 	// One window is filled while the other is being published.
-	sent       []Event
-	publishing errgroup.Group
+	filling, sent window
+	publishing    errgroup.Group
+}
+
+// window is events that are published together. Its memory is used again once
+// they are acknowledged.
+type window struct {
+	events []Event
+	// bodies holds those of the events.
+	bodies []byte
+	bytes  int
 }
 
 func (o *outbox) send(ctx context.Context, batch sink.Batch) error {
+	o.filling.events = make([]Event, 0, min(len(batch.Changes), windowEvents))
 	for _, change := range batch.Changes {
 		if err := o.change(ctx, change); err != nil {
 			return err
@@ -46,9 +56,12 @@ func (o *outbox) send(ctx context.Context, batch sink.Batch) error {
 	return o.synced(ctx, batch.State)
 }
 
-func (o *outbox) next(kind, key string) Event {
+// next begins an event, which is valid until it is added.
+func (o *outbox) next(kind, key string) *Event {
 	o.numbered++
-	return Event{ID: o.epoch + "-" + strconv.Itoa(o.sequence+o.numbered), Type: kind, Source: o.source, Time: o.time, Epoch: o.epoch, Key: key}
+	id := strconv.AppendInt(append(append(make([]byte, 0, 64), o.epoch...), '-'), int64(o.sequence+o.numbered), 10)
+	o.draft = Event{ID: string(id), Type: kind, Source: o.source, Time: o.time, Epoch: o.epoch, Key: key}
+	return &o.draft
 }
 
 func (o *outbox) change(ctx context.Context, change inventory.Change) (err error) {
@@ -56,16 +69,18 @@ func (o *outbox) change(ctx context.Context, change inventory.Change) (err error
 	event := o.next(Deleted, o.keys+row.Target.Namespace+"/"+row.Target.Name+"/"+row.UID)
 	event.Subject = resource.ID(row.Group, row.Kind, row.Namespace, row.Name)
 	if change.After == nil {
-		return o.add(ctx, event, o.broker.Size(&event))
+		return o.add(ctx, event, o.broker.Size(event))
 	}
-	const identityBytes = 256
-	event.Type, event.Body = Upserted, row.AppendJSON(make([]byte, 0, identityBytes+len(row.Attributes)))
-	size, limit := o.broker.Size(&event), min(maxMessage, int(o.config.MaxBytes), o.described.MaxBytes)
-	if size > limit && o.config.Spill != nil {
+	bodies := row.AppendJSON(o.filling.bodies)
+	event.Type, event.Body = Upserted, bodies[len(o.filling.bodies):]
+	size, limit := o.broker.Size(event), min(maxMessage, int(o.config.MaxBytes), o.described.MaxBytes)
+	if size <= limit {
+		o.filling.bodies = bodies
+	} else if o.config.Spill != nil {
 		if event.Body, err = o.spill(ctx, row); err != nil {
 			return err
 		}
-		size = o.broker.Size(&event)
+		size = o.broker.Size(event)
 	}
 	if size > limit {
 		o.receipt.TooLarge = append(o.receipt.TooLarge, row.Key())
@@ -106,19 +121,19 @@ func (o *outbox) synced(ctx context.Context, state sink.State) error {
 	for partition := range cmp.Or(o.described.Partitions, 1) {
 		event := o.next(Synced, o.keys+"_synced")
 		event.Partition, event.Body = partition, body
-		if err := o.add(ctx, event, o.broker.Size(&event)); err != nil {
+		if err := o.add(ctx, event, o.broker.Size(event)); err != nil {
 			return err
 		}
 	}
 	return o.flush(ctx)
 }
 
-func (o *outbox) add(ctx context.Context, event Event, size int) error {
+func (o *outbox) add(ctx context.Context, event *Event, size int) error {
 	if size > o.described.MaxBytes {
 		return sink.Terminal(fmt.Errorf("a %s event has %d bytes, and the broker takes at most %d: raise its limit", event.Type, size, o.described.MaxBytes))
 	}
-	o.window, o.bytes = append(o.window, event), o.bytes+size
-	if len(o.window) < windowEvents && o.bytes < windowBytes {
+	o.filling.events, o.filling.bytes = append(o.filling.events, *event), o.filling.bytes+size
+	if len(o.filling.events) < windowEvents && o.filling.bytes < windowBytes {
 		return nil
 	}
 	return o.flush(ctx)
@@ -126,13 +141,16 @@ func (o *outbox) add(ctx context.Context, event Event, size int) error {
 
 // flush waits for the last window, and starts on this one.
 func (o *outbox) flush(ctx context.Context) error {
-	if err := o.publishing.Wait(); err != nil || len(o.window) == 0 {
+	if err := o.publishing.Wait(); err != nil || len(o.filling.events) == 0 {
 		return err
 	}
-	o.receipt.Bytes += int64(o.bytes)
-	o.sent, o.window, o.bytes = o.window, o.sent[:0], 0
+	o.receipt.Bytes += int64(o.filling.bytes)
+	o.sent, o.filling = o.filling, window{
+		events: slices.Grow(o.sent.events[:0], len(o.filling.events)),
+		bodies: slices.Grow(o.sent.bodies[:0], len(o.filling.bodies)),
+	}
 	o.publishing.Go(func() error {
-		return o.ask(ctx, func(ctx context.Context) error { return o.broker.Publish(ctx, o.sent) })
+		return o.ask(ctx, func(ctx context.Context) error { return o.broker.Publish(ctx, o.sent.events) })
 	})
 	return nil
 }

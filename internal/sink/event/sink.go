@@ -94,7 +94,7 @@ func (s *stream) Apply(ctx context.Context, batch sink.Batch) (sink.Receipt, err
 	if err := s.attach(ctx); err != nil {
 		return sink.Receipt{}, err
 	}
-	out := outbox{stream: s, time: batch.Time.UTC().Format(time.RFC3339Nano), window: make([]Event, 0, min(len(batch.Changes), windowEvents))}
+	out := outbox{stream: s, time: batch.Time.UTC().Format(time.RFC3339Nano)}
 	err := out.send(ctx, batch)
 	if err := cmp.Or(out.publishing.Wait(), err); err != nil {
 		s.attached = false

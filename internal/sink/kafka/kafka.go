@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -119,7 +120,11 @@ func (b *broker) records(events []event.Event) []kgo.Record {
 	// for a whole epoch even if partitions are added meanwhile.
 	byKey := kgo.StickyKeyPartitioner(nil).ForTopic(b.topic)
 	var names []string
-	records, headers, text := b.spare.records[:0], b.spare.headers[:0], b.spare.text[:0]
+	// Growing them as they fill would cost as much as filling them.
+	const mostHeaders, usualText = 9, 384
+	records := slices.Grow(b.spare.records[:0], len(events))
+	headers := slices.Grow(b.spare.headers[:0], len(events)*mostHeaders)
+	text := slices.Grow(b.spare.text[:0], len(events)*usualText)
 	keep := func(value string) []byte {
 		text = append(text, value...)
 		return text[len(text)-len(value):]
