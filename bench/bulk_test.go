@@ -27,13 +27,6 @@ import (
 // that is handed the finished messages. Both connect, and make what they write to.
 const bulkRows, bulkRounds = 10_000, 7
 
-func bulkOK(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 // bulkExport returns the first export to a new topic, stream or collection.
 func bulkExport(b *testing.B, settingsFor func(name string) v1alpha1.SinkSettings, secret ...string) func(name string) {
 	table := sinktest.Table(sinktest.Rows(bulkRows, "registry.example.com/team/app:1.2.3")...)
@@ -66,20 +59,20 @@ func BenchmarkFirstExportMongoDB(b *testing.B) {
 	sample := server.Root.Database("sample").Collection("items")
 	var documents []bson.Raw
 	cursor, err := sample.Find(b.Context(), bson.M{})
-	bulkOK(b, err)
-	bulkOK(b, cursor.All(b.Context(), &documents))
+	check(b, err)
+	check(b, cursor.All(b.Context(), &documents))
 	indexes, err := sample.Indexes().ListSpecifications(b.Context())
-	bulkOK(b, err)
+	check(b, err)
 
 	bulkCompare(b, export, func(name string) {
 		client, err := mongo.Connect(options.Client().ApplyURI(server.URI("writer")).SetWriteConcern(writeconcern.Majority()))
-		bulkOK(b, err)
+		check(b, err)
 		items := client.Database(name).Collection("items")
 		_, err = items.Indexes().CreateOne(b.Context(), mongo.IndexModel{Keys: indexes[1].KeysDocument, Options: options.Index().SetUnique(true)})
-		bulkOK(b, err)
+		check(b, err)
 		_, err = items.InsertMany(b.Context(), documents, options.InsertMany().SetOrdered(false))
-		bulkOK(b, err)
-		bulkOK(b, client.Disconnect(b.Context()))
+		check(b, err)
+		check(b, client.Disconnect(b.Context()))
 	})
 }
 
@@ -90,26 +83,26 @@ func BenchmarkFirstExportKafka(b *testing.B) {
 	})
 	export("sample")
 	reader, err := kgo.NewClient(kgo.SeedBrokers(server.Address), kgo.ConsumeTopics("sample"))
-	bulkOK(b, err)
+	check(b, err)
 	var sample []*kgo.Record
 	for len(sample) < bulkRows+kafkatest.Partitions {
 		fetches := reader.PollFetches(b.Context())
-		bulkOK(b, fetches.Err())
+		check(b, fetches.Err())
 		sample = append(sample, fetches.Records()...)
 	}
 	reader.Close()
 
 	bulkCompare(b, export, func(name string) {
 		client, err := kgo.NewClient(kgo.SeedBrokers(server.Address), kgo.DisableClientMetrics(), kgo.MaxBufferedRecords(len(sample)))
-		bulkOK(b, err)
+		check(b, err)
 		defer client.Close()
 		_, err = client.Request(b.Context(), &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: -1, ReplicationFactor: -1}}})
-		bulkOK(b, err)
+		check(b, err)
 		records := make([]*kgo.Record, len(sample))
 		for i, record := range sample {
 			records[i] = &kgo.Record{Topic: name, Key: record.Key, Value: record.Value, Headers: record.Headers}
 		}
-		bulkOK(b, client.ProduceSync(b.Context(), records...).FirstErr())
+		check(b, client.ProduceSync(b.Context(), records...).FirstErr())
 	})
 }
 
@@ -120,24 +113,24 @@ func BenchmarkFirstExportNATS(b *testing.B) {
 	})
 	export("sample")
 	stream, err := server.JetStream(b).Stream(b.Context(), "sample")
-	bulkOK(b, err)
+	check(b, err)
 	sample := make([]*jetstream.RawStreamMsg, bulkRows+1)
 	for i := range sample {
 		sample[i], err = stream.GetMsg(b.Context(), uint64(i+1))
-		bulkOK(b, err)
+		check(b, err)
 	}
 
 	bulkCompare(b, export, func(name string) {
 		conn, err := nats.Connect(server.URL)
-		bulkOK(b, err)
+		check(b, err)
 		defer conn.Close()
 		client, err := jetstream.New(conn, jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, _ *nats.Msg, err error) { b.Error(err) }))
-		bulkOK(b, err)
+		check(b, err)
 		_, err = client.CreateStream(b.Context(), jetstream.StreamConfig{Name: name, Subjects: []string{name}})
-		bulkOK(b, err)
+		check(b, err)
 		for _, message := range sample {
 			_, err := client.PublishMsgAsync(&nats.Msg{Subject: name, Header: message.Header, Data: message.Data}, jetstream.WithStallWait(time.Minute))
-			bulkOK(b, err)
+			check(b, err)
 		}
 		<-client.PublishAsyncComplete()
 	})

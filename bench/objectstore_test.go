@@ -3,8 +3,8 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -59,11 +59,19 @@ func BenchmarkFirstExportS3(b *testing.B) {
 	})
 }
 
+// BenchmarkFirstExportGCS has the bare client make the call that Google's own
+// client makes for an object of this size: a multipart upload.
 func BenchmarkFirstExportGCS(b *testing.B) {
 	firstExportToBucket(b, buckettest.GCS, func(bucket *buckettest.Bucket) func(string, []byte) error {
 		return func(key string, data []byte) error {
-			request, err := http.NewRequest(http.MethodPost, bucket.URL+"/upload/storage/v1/b/"+bucket.Name+"/o?uploadType=media&name="+url.QueryEscape(key), bytes.NewReader(data))
+			const boundary = "5c1f0e7a93b24d68a0c7e4f19b3d2a86"
+			head := fmt.Sprintf("--%s\r\nContent-Type: application/json\r\n\r\n{\"name\":%q}\r\n--%[1]s\r\nContent-Type: application/octet-stream\r\n\r\n", boundary, key)
+			tail := "\r\n--" + boundary + "--\r\n"
+			request, err := http.NewRequest(http.MethodPost, bucket.URL+"/upload/storage/v1/b/"+bucket.Name+"/o?uploadType=multipart",
+				io.MultiReader(strings.NewReader(head), bytes.NewReader(data), strings.NewReader(tail)))
 			check(b, err)
+			request.ContentLength = int64(len(head) + len(data) + len(tail))
+			request.Header.Set("Content-Type", "multipart/related; boundary="+boundary)
 			request.Header.Set("Authorization", "Bearer "+buckettest.AccessToken)
 			response, err := bucket.Client.Do(request)
 			check(b, err)
