@@ -47,7 +47,9 @@ type Config struct {
 type Inventory struct {
 	*pipeline.Inventory
 	Generation int64
-	Sinks      []sink.Resolved
+	// MaxBytes bounds a document of --output DIR. 0 means the default.
+	MaxBytes int64
+	Sinks    []sink.Resolved
 }
 
 // loader compiles files.
@@ -133,7 +135,7 @@ func (l loader) explicitInventories(ctx context.Context, config *Config) error {
 		if rollup.Inventory.Strangers = inventory.StrangersRemoved; len(rollup.Inventory.Targets) == 0 {
 			rollup.Inventory.Strangers = inventory.StrangersPending
 		}
-		config.Inventories = append(config.Inventories, Inventory{rollup.Inventory, object.GetGeneration(), l.resolve(rollup.Exports)})
+		config.Inventories = append(config.Inventories, Inventory{rollup.Inventory, object.GetGeneration(), rollup.MaxBytes, l.resolve(rollup.Exports)})
 	}
 	for object, from := range each[v1alpha1.Target](l.files) {
 		target, _, err := l.compiler.Target(ctx, object)

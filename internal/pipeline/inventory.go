@@ -29,6 +29,8 @@ type Rollup struct {
 	// Deselected are the targets that exist and that the inventory leaves out.
 	Deselected []inventory.Target
 	Exports    []Export
+	// MaxBytes is the limit for a destination that has none of its own, or 0.
+	MaxBytes int64
 }
 
 // InventoryID names an inventory of either kind.
@@ -60,7 +62,8 @@ func (c *Compiler) Inventory(ctx context.Context, object v1alpha1.Inventory) (*R
 		rollup.Inventory.Namespaces = f.clusterInventory(&object.Spec, scopes)
 		sinkNamespace = cmp.Or(object.Spec.SinkNamespace, v1alpha1.DefaultSinkNamespace)
 	}
-	if rollup.Exports, err = c.exportsOf(ctx, &f, object, sinkNamespace, scopes); err != nil {
+	rollup.MaxBytes = cmp.Or(c.maxBytes(&f, spec, wanted.MaxExportBytes), c.policy.MaxExportBytes)
+	if rollup.Exports, err = c.exportsOf(ctx, &f, object, sinkNamespace, rollup.MaxBytes, scopes); err != nil {
 		return nil, f, err
 	}
 	return rollup, f, c.selectTargets(ctx, &f, object, rollup)
@@ -125,7 +128,7 @@ func (c *Compiler) selectTargets(ctx context.Context, f *Findings, object v1alph
 	return nil
 }
 
-func (c *Compiler) exportsOf(ctx context.Context, f *Findings, object v1alpha1.Inventory, sinkNamespace string, scopes scopes) ([]Export, error) {
+func (c *Compiler) exportsOf(ctx context.Context, f *Findings, object v1alpha1.Inventory, sinkNamespace string, maxBytes int64, scopes scopes) ([]Export, error) {
 	wanted := object.Aggregation()
 	if count := len(wanted.SnapshotSinkRefs) + len(wanted.DatabaseSinkRefs) + len(wanted.EventSinkRefs); count > maxSinkRefs {
 		f.refuse(spec, "refers to %d sinks, and the limit is %d: split the inventory", count, maxSinkRefs)
@@ -135,7 +138,6 @@ func (c *Compiler) exportsOf(ctx context.Context, f *Findings, object v1alpha1.I
 	if !set {
 		interval = defaultInterval
 	}
-	maxBytes := cmp.Or(c.maxBytes(f, spec, wanted.MaxExportBytes), c.policy.MaxExportBytes)
 
 	var exports []Export
 	for _, family := range v1alpha1.SinkFamilies() {

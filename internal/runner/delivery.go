@@ -1,13 +1,11 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/kollect/kollect/internal/export"
-	"github.com/kollect/kollect/internal/format"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
 	"github.com/kollect/kollect/internal/sink/all"
@@ -39,7 +37,7 @@ func (r *clusterRun) deliveriesOf(each *inventoryRun, writer inventory.Writer) (
 	}
 	if r.Directory != "" {
 		local("directory", r.Directory, sink.PaceSnapshot, func() (sink.Sink, error) {
-			return directory.Open(r.Directory, r.name, each.ID, directory.Options{Format: cmp.Or(r.Format, format.YAML)})
+			return directory.Open(r.Directory, r.name, each.ID, directory.Options{Format: r.Format, MaxBytes: int(each.MaxBytes)})
 		})
 	}
 	if r.Print {

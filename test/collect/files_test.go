@@ -105,6 +105,25 @@ func TestRowsGoWhereTheFlagsSay(t *testing.T) {
 	}
 }
 
+func TestADirectoryHasTheInventorysLimitOnDocuments(t *testing.T) {
+	user := testenv.NewUser(t)
+	var objects []string
+	for i := range 20 {
+		objects = append(objects, kubetest.Deployment("a", fmt.Sprint("web-", i), "web:1"))
+	}
+	config := user.Write("config.yaml", user.Run(0, "init").Stdout+`
+---
+apiVersion: kollect.dev/v1alpha1
+kind: KollectInventory
+metadata: {name: small}
+spec: {maxExportBytes: 4096}`)
+	user.Pipe(strings.Join(objects, "\n---\n"), 0, "collect", "--from", "-", "--cluster", "c", "--config", config, "--output", "out")
+	parts, _ := filepath.Glob(filepath.Join(user.Dir, "out/inventory/c/*/small.part-*"))
+	if len(parts) < 2 {
+		t.Errorf("got the parts %v", parts)
+	}
+}
+
 func TestAFailingAttributeIsAWarningUnlessStrict(t *testing.T) {
 	user := testenv.NewUser(t)
 	config := user.Write("profile.yaml", `
