@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kollect/kollect/internal/discovery/recognize"
+	"github.com/kollect/kollect/internal/kubeconfig"
 	"github.com/kollect/kollect/internal/manifest"
 )
 
@@ -125,12 +126,7 @@ func parseConfig(name, dir string, documents []*manifest.Document, problems mani
 }
 
 func relativeTo(dir, path string) string {
-	if inHome, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, inHome)
-		}
-	}
-	if path == "" || filepath.IsAbs(path) {
+	if path = kubeconfig.ExpandHome(path); path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)

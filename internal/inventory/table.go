@@ -91,6 +91,17 @@ func (t *Table) Summary() (Digest, Evidence) {
 	return t.digest, t.evidence
 }
 
+// CountByKind returns how many rows there are of each kind.
+func (t *Table) CountByKind() map[string]int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	counts := map[string]int{}
+	for _, row := range t.rows {
+		counts[row.Kind]++
+	}
+	return counts
+}
+
 // Snapshot is a table at one moment.
 type Snapshot struct {
 	Rows     []*Row // in row order

@@ -103,7 +103,7 @@ func (r *clusterRun) title(each *inventoryRun) string {
 
 func (r *clusterRun) summarizeRows(each *inventoryRun, complete bool) {
 	out := r.Stderr
-	rows, byKind := countRows(each.table)
+	digest, _ := each.table.Summary()
 	state := out.Paint(terminal.Green, "complete")
 	if !complete {
 		state = out.Paint(terminal.Yellow, "incomplete")
@@ -112,9 +112,10 @@ func (r *clusterRun) summarizeRows(each *inventoryRun, complete bool) {
 	if r.files != nil {
 		from = fmt.Sprintf(" from %s in %s", terminal.Count(r.files.Objects, "object"), terminal.Count(r.files.Files, "file"))
 	}
-	out.Printf("%s: %s%s, %s\n", out.Paint(terminal.Bold, r.title(each)), terminal.Count(rows, "row"), from, state)
+	out.Printf("%s: %s%s, %s\n", out.Paint(terminal.Bold, r.title(each)), terminal.Count(digest.Count, "row"), from, state)
 
 	var kinds [][]string
+	byKind := each.table.CountByKind()
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		kinds = append(kinds, []string{"  " + kind, strconv.Itoa(byKind[kind])})
 	}
@@ -132,21 +133,9 @@ func (r *clusterRun) summarizeRows(each *inventoryRun, complete bool) {
 		out.Printf("\n%d added, %d changed, %d removed:\n", added, changed, removed)
 		nameChanges(out, result.Changes)
 	}
-	if kept := result.State.Digest.Count - rows; kept > 0 {
+	if kept := result.State.Digest.Count - digest.Count; kept > 0 {
 		out.Printf("Kept %s of earlier runs, which this run did not read.\n", terminal.Count(kept, "row"))
 	}
-}
-
-// countRows reads through a cursor, since a snapshot would sort the rows.
-func countRows(table *inventory.Table) (total int, byKind map[string]int) {
-	cursor := table.Follow()
-	defer cursor.Close()
-	all := cursor.TakeAll(nil).Observed
-	byKind = map[string]int{}
-	for _, observed := range all {
-		byKind[observed.Row.Kind]++
-	}
-	return len(all), byKind
 }
 
 // nameChanges puts first what a person most wants to see: what went, what

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/kollect/kollect/internal/kubeconfig"
 	"github.com/kollect/kollect/internal/manifest"
 	"github.com/kollect/kollect/internal/resource"
 	"github.com/kollect/kollect/internal/suggest"
@@ -125,7 +124,7 @@ func (r *pillarReader) readAccess(pillar map[string]any) {
 func (r *pillarReader) readKey(path, key string, value any) {
 	switch key {
 	case "kubeconfig":
-		r.Kubeconfig = expandHome(r.text(path, value))
+		r.Kubeconfig = kubeconfig.ExpandHome(r.text(path, value))
 	case "context":
 		r.Context = r.text(path, value)
 	case "mode":
@@ -217,12 +216,3 @@ func (r *pillarReader) texts(path string, value any) (texts []string) {
 const renderFirst = "render the pillar first, with `salt-call pillar.items unmask=True --out json`"
 
 func isJinja(text string) bool { return strings.Contains(text, "{{") || strings.Contains(text, "{%") }
-
-func expandHome(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
-}

@@ -35,11 +35,11 @@ func Destinations(of Inventory, environment sink.Environment) []export.Destinati
 	destinations := make([]export.Destination, len(of.Sinks))
 	for i, resolved := range of.Sinks {
 		config, pace := sink.NewConfig(resolved, environment, of.ID), registry[resolved.Settings.Type].Pace
-		revision := revisionOf(config)
+		revision := hashOfConfig(config)
 		if pace == sink.PaceStream && store >= 0 {
 			storeConfig := sink.NewConfig(of.Sinks[store], environment, of.ID)
 			config.Spill = spillTo(registry, storeConfig)
-			revision += revisionOf(storeConfig)
+			revision += hashOfConfig(storeConfig)
 		}
 		destinations[i] = export.Destination{
 			Name: string(resolved.Settings.Family) + "/" + resolved.Name, Type: resolved.Settings.Type,
@@ -72,8 +72,8 @@ func spillTo(registry sink.Registry, store sink.Config) sink.SpillFunc {
 	}
 }
 
-// revisionOf hashes what a backend reads of its config.
-func revisionOf(config sink.Config) string {
+// hashOfConfig hashes what a backend reads of its config.
+func hashOfConfig(config sink.Config) string {
 	settings := config.Settings
 	settings.ExportMinInterval, settings.ConnectionTest = "", false
 	// Only invalid UTF-8 could fail, and the API server admits none.
