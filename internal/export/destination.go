@@ -39,10 +39,6 @@ type Destination struct {
 // have not ended.
 var ErrUnsettled = errors.New("the inventory has not been read yet")
 
-// ErrTooLarge is wrapped by the error that names rows which no message of the
-// sink can hold. All other rows were exported.
-var ErrTooLarge = errors.New(ReasonPayloadTooLarge)
-
 func conflict(ours, theirs inventory.Writer) error {
 	remedies := "give this cluster another name (--cluster, or the sink's spec.cluster), or continue that writer's data with --take-over"
 	if ours.Kind == inventory.WriterOperator {

@@ -2,12 +2,14 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kollect/kollect/internal/format"
 	"github.com/kollect/kollect/internal/inventory"
@@ -102,4 +104,36 @@ func ReadAll(reader io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB", LargestFile>>20)
 	}
 	return data, err
+}
+
+// content is a file's bytes, hashed once.
+type content struct {
+	data   []byte
+	sha256 string
+}
+
+func contentOf(data []byte) content { return content{data, checksum(data)} }
+
+// encode makes a document and, at the same time, the rows that are kept beside
+// one that cannot be read back.
+func (u *update) encode(rows []*inventory.Row, envelope format.Envelope, rowsSize int) (document, kept content, err error) {
+	var keeping errgroup.Group
+	if u.next.Encoding.readsBack() {
+		kept = contentOf(nil)
+	} else {
+		keeping.Go(func() error {
+			data, err := rowsEncoding.encode(format.Encoder{Format: rowsEncoding.Format}, rows, 0)
+			kept = contentOf(data)
+			return err
+		})
+	}
+	var data []byte
+	if encoder := u.next.encoder(envelope); encoder.Format == Parquet {
+		data, err = u.options.Parquet(rows, u.batch.State)
+	} else {
+		data, err = u.next.Encoding.encode(encoder, rows, rowsSize+encoder.FrameSize())
+	}
+	document = contentOf(data)
+	err = cmp.Or(err, keeping.Wait())
+	return document, kept, err
 }

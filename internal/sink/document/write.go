@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kollect/kollect/internal/format"
 	"github.com/kollect/kollect/internal/inventory"
@@ -133,38 +132,6 @@ func (u *update) writePart(ctx context.Context, rows []*inventory.Row, marks []m
 	}
 	written.File, err = u.put(ctx, location.Stem+infix+location.Extension, document)
 	return written, err
-}
-
-// content is a file's bytes, hashed once.
-type content struct {
-	data   []byte
-	sha256 string
-}
-
-func contentOf(data []byte) content { return content{data, checksum(data)} }
-
-// encode makes a document and, at the same time, the rows that are kept beside
-// one that cannot be read back.
-func (u *update) encode(rows []*inventory.Row, envelope format.Envelope, rowsSize int) (document, kept content, err error) {
-	var keeping errgroup.Group
-	if u.next.Encoding.readsBack() {
-		kept = contentOf(nil)
-	} else {
-		keeping.Go(func() error {
-			data, err := rowsEncoding.encode(format.Encoder{Format: rowsEncoding.Format}, rows, 0)
-			kept = contentOf(data)
-			return err
-		})
-	}
-	var data []byte
-	if encoder := u.next.encoder(envelope); encoder.Format == Parquet {
-		data, err = u.options.Parquet(rows, u.batch.State)
-	} else {
-		data, err = u.next.Encoding.encode(encoder, rows, rowsSize+encoder.FrameSize())
-	}
-	document = contentOf(data)
-	err = cmp.Or(err, keeping.Wait())
-	return document, kept, err
 }
 
 func (l Location) beside() string { return cmp.Or(l.Beside, l.Stem) }
