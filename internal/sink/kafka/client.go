@@ -115,5 +115,7 @@ func producerOptions(config sink.Config, maxBytes int) []kgo.Opt {
 		kgo.RequiredAcks(kgo.AllISRAcks()), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(int32(max(maxBytes, smallestBatch))),
 		kgo.RecordRetries(recordRetries), kgo.RecordDeliveryTimeout(deliveryTimeout),
+		// Else neither limit holds for a record that was written to a dead connection.
+		kgo.AllowIdempotentProduceCancellation(),
 	}
 }

@@ -223,3 +223,16 @@ func TestTheGuardAndAStoppedBroker(t *testing.T) {
 	server.Stop()
 	sinkOf(server).WantFailing(t, sink.ClassTransient, server.Address)
 }
+
+func TestABrokerThatStopsBetweenTwoBatchesIsNamed(t *testing.T) {
+	server, table := kafkatest.Start(t), sinktest.Table(sinktest.Rows(1, "a")...)
+	exporter := export.NewExporter(table, sinkOf(server).Destination())
+	defer exporter.Close()
+	if _, err := exporter.Sync(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	server.Stop()
+	sinktest.Put(table, sinktest.Rows(1, "b")...)
+	_, err := exporter.Sync(t.Context())
+	sinktest.WantError(t, err, sink.ClassTransient, server.Address)
+}
