@@ -88,7 +88,8 @@ func (e *Engine) namespacesAnswered(filter pipeline.NamespaceFilter) bool {
 func (e *Engine) setNamespaces(next namespaces) {
 	e.reader.answered, e.needsPlan = true, true
 	for _, t := range e.targets {
-		t.wishes = nil
+		// Even if its claims stay, its status names namespaces, and its inventories filter by them.
+		t.wishes, e.changed[t] = nil, struct{}{}
 	}
 	before := e.namespaces
 	e.namespaces = next

@@ -122,6 +122,19 @@ func TestExamplesExportWhatTheCLICollects(t *testing.T) {
 			"NAME ITEMS COMPLETE READY REASON LAST EXPORT AGE", "/workloads 2 true True Exported ", "/fleet 2 true True Exported ",
 			"NAME TYPE VERIFIED AGE", "/git git ", "/postgres postgres ")
 	})
+	t.Run("a status follows Namespaces when no target's rows change", func(t *testing.T) {
+		c.Apply(t, manifest("ClusterTarget", "", "everywhere", "profileRef: {name: deployments, namespace: kollect-system}")+
+			manifest("ClusterInventory", "", "sinkless", "targetRefs: [everywhere], namespaceSelector: {matchLabels: {audit: due}}"))
+		awaitClusterInventory(t, c, "sinkless", "Ready True NoExport")
+		before := awaitClusterTarget(t, c, "everywhere", "Ready True Collecting").Status.MatchedNamespaceCount
+		c.Kubectl(t, "label", "namespace", "team-b", "audit=due")
+		c.Apply(t, kubetest.Namespace("empty", ""))
+		await(t, c, "sinkless", func(i *v1alpha1.KollectClusterInventory) error { return equal("rows", i.Status.ItemCount, 1) })
+		await(t, c, "everywhere", func(target *v1alpha1.KollectClusterTarget) error {
+			return equal("namespaces", target.Status.MatchedNamespaceCount, before+1)
+		})
+		c.Kubectl(t, "delete", "kcinv/sinkless", "kctgt/everywhere")
+	})
 	t.Run("changes follow", func(t *testing.T) {
 		c.Kubectl(t, "-n", "team-a", "set", "image", "deployment/api", "app=example.com/api:2")
 		repositories["team"].awaitFile(t, "inventory/prod/team-a/workloads.yaml", "example.com/api:2")
