@@ -40,22 +40,29 @@ func newLedger(holding sink.Holding) *ledger {
 
 // set records a row, or with nil the lack of one.
 func (l *ledger) set(key inventory.Key, row *inventory.Row) {
-	held := l.rowsOf[key.Target]
-	count := held
-	if before := l.rows[key]; before != nil {
+	l.count(key.Target, l.replace(key, l.rows[key], row))
+}
+
+// replace returns by how much the number of rows has changed, for count.
+func (l *ledger) replace(key inventory.Key, before, row *inventory.Row) (step int) {
+	if before != nil {
 		l.state.Digest.Remove(before.Hash)
-		count--
+		step--
 	}
 	if row == nil {
 		delete(l.rows, key)
 		delete(l.carried, key)
-	} else {
-		l.rows[key] = row
-		l.state.Digest.Add(row.Hash)
-		count++
+		return step
 	}
-	l.rowsOf[key.Target] = count
-	l.replan = l.replan || (held > 0) != (count > 0)
+	l.rows[key] = row
+	l.state.Digest.Add(row.Hash)
+	return step + 1
+}
+
+func (l *ledger) count(target inventory.Target, step int) {
+	held := l.rowsOf[target]
+	l.rowsOf[target] = held + step
+	l.replan = l.replan || (held > 0) != (held+step > 0)
 }
 
 // advance records a delta, and returns the changes that the sink needs for it.
@@ -79,8 +86,15 @@ func (l *ledger) advance(delta inventory.Delta) []inventory.Change {
 	if len(l.rows) == 0 {
 		l.rows = make(map[inventory.Key]*inventory.Row, len(changes))
 	}
-	for _, change := range changes {
-		l.set(change.Row().Key(), change.After)
+	// Changes come a target at a time, so each target is counted once.
+	step := 0
+	for i, change := range changes {
+		key := change.Row().Key()
+		step += l.replace(key, change.Before, change.After)
+		if i+1 == len(changes) || changes[i+1].Row().Target != key.Target {
+			l.count(key.Target, step)
+			step = 0
+		}
 	}
 	return changes
 }

@@ -19,11 +19,20 @@ func ID(group, kind, namespace, name string) string {
 	return format(KindName(group, kind), namespace, name)
 }
 
+// AppendID appends what ID returns.
+func AppendID(dst []byte, group, kind, namespace, name string) []byte {
+	return appendID(dst, KindName(group, kind), namespace, name)
+}
+
 func format(kind, namespace, name string) string {
-	if namespace == "" {
-		return kind + ":" + name
+	return string(appendID(make([]byte, 0, 128), kind, namespace, name))
+}
+
+func appendID(dst []byte, kind, namespace, name string) []byte {
+	if dst = append(append(dst, kind...), ':'); namespace != "" {
+		dst = append(append(dst, namespace...), '/')
 	}
-	return kind + ":" + namespace + "/" + name
+	return append(dst, name...)
 }
 
 // Ref is the parts of an ID.

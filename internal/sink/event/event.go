@@ -17,25 +17,36 @@ const (
 // ContentType is that of every body.
 const ContentType = "application/json"
 
-// Event is one CloudEvent.
+// Event is one CloudEvent. Its bytes must not be changed, nor kept after Publish.
 type Event struct {
-	ID, Type, Source, Time, Epoch string
+	*Common
+	ID []byte
 	// Subject is the resource ID. A Synced event has none.
-	Subject string
+	Subject []byte
 	// Key is the rowkey, or that of the inventory's Synced events.
-	Key string
+	Key []byte
 	// Partition is the one that a Synced event is for.
 	Partition int
 	// Body is nil for a deletion.
 	Body []byte
 }
 
+// Common is what a batch's events of one type share.
+type Common struct {
+	Type, Source, Time, Epoch []byte
+}
+
+// OfRow is false for a Synced event.
+func (e *Event) OfRow() bool { return e.Subject != nil }
+
+var specVersion = []byte("1.0")
+
 // Attributes yields the CloudEvents attributes but for datacontenttype, which
 // each protocol binding spells in its own way.
-func (e *Event) Attributes() iter.Seq2[string, string] {
-	return func(yield func(name, value string) bool) {
-		if yield("specversion", "1.0") && yield("id", e.ID) && yield("type", e.Type) && yield("source", e.Source) &&
-			yield("time", e.Time) && yield("epoch", e.Epoch) && e.Type != Synced && yield("subject", e.Subject) {
+func (e *Event) Attributes() iter.Seq2[string, []byte] {
+	return func(yield func(name string, value []byte) bool) {
+		if yield("specversion", specVersion) && yield("id", e.ID) && yield("type", e.Type) && yield("source", e.Source) &&
+			yield("time", e.Time) && yield("epoch", e.Epoch) && e.OfRow() && yield("subject", e.Subject) {
 			yield("rowkey", e.Key)
 		}
 	}

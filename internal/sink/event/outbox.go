@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
@@ -25,10 +26,10 @@ const (
 // outbox turns one batch into events.
 type outbox struct {
 	*stream
-	time     string
-	numbered int
-	draft    Event
-	receipt  sink.Receipt
+	upserted, deleted, synced *Common
+	numbered                  int
+	draft                     Event
+	receipt                   sink.Receipt
 	// One window is filled while the other is being published.
 	filling, sent window
 	publishing    errgroup.Group
@@ -38,13 +39,31 @@ type outbox struct {
 // they are acknowledged.
 type window struct {
 	events []Event
-	// bodies holds those of the events.
-	bodies []byte
-	bytes  int
+	// text holds the events' bytes.
+	text []byte
+	size int
+}
+
+// keep takes text, which is the window's with more appended, and returns the more.
+func (w *window) keep(text []byte) []byte {
+	added := text[len(w.text):len(text):len(text)]
+	w.text = text
+	return added
+}
+
+func newOutbox(s *stream, batch sink.Batch) *outbox {
+	common := func(kind string) *Common {
+		return &Common{[]byte(kind), []byte(s.source), batch.Time.UTC().AppendFormat(nil, time.RFC3339Nano), []byte(s.epoch)}
+	}
+	const usualEvent = 512
+	count := min(len(batch.Changes), windowEvents)
+	return &outbox{
+		stream: s, upserted: common(Upserted), deleted: common(Deleted), synced: common(Synced),
+		filling: window{events: make([]Event, 0, count), text: make([]byte, 0, count*usualEvent)},
+	}
 }
 
 func (o *outbox) send(ctx context.Context, batch sink.Batch) error {
-	o.filling.events = make([]Event, 0, min(len(batch.Changes), windowEvents))
 	for _, change := range batch.Changes {
 		if err := o.change(ctx, change); err != nil {
 			return err
@@ -53,40 +72,46 @@ func (o *outbox) send(ctx context.Context, batch sink.Batch) error {
 	if err := o.flush(ctx); err != nil || !batch.CoverageChanged {
 		return err
 	}
-	return o.synced(ctx, batch.State)
+	return o.sendSynced(ctx, batch.State)
 }
 
-// next begins an event, which is valid until it is added.
-func (o *outbox) next(kind, key string) *Event {
+// next begins an event, which is valid until it is added. Its key is the
+// inventory's, and then the segments.
+func (o *outbox) next(common *Common, segments ...string) *Event {
 	o.numbered++
-	id := strconv.AppendInt(append(append(make([]byte, 0, 64), o.epoch...), '-'), int64(o.sequence+o.numbered), 10)
-	o.draft = Event{ID: string(id), Type: kind, Source: o.source, Time: o.time, Epoch: o.epoch, Key: key}
+	w := &o.filling
+	id := w.keep(strconv.AppendInt(append(append(w.text, o.epoch...), '-'), int64(o.sequence+o.numbered), 10))
+	key := append(w.text, o.name...)
+	for _, segment := range segments {
+		key = append(append(key, '/'), segment...)
+	}
+	o.draft = Event{Common: common, ID: id, Key: w.keep(key)}
 	return &o.draft
 }
 
 func (o *outbox) change(ctx context.Context, change inventory.Change) (err error) {
-	row := change.Row()
-	event := o.next(Deleted, o.keys+row.Target.Namespace+"/"+row.Target.Name+"/"+row.UID)
-	event.Subject = resource.ID(row.Group, row.Kind, row.Namespace, row.Name)
+	w, row := &o.filling, change.Row()
+	event := o.next(o.deleted, row.Target.Namespace, row.Target.Name, row.UID)
+	event.Subject = w.keep(resource.AppendID(w.text, row.Group, row.Kind, row.Namespace, row.Name))
 	if change.After == nil {
 		return o.add(ctx, event, o.broker.Size(event))
 	}
-	bodies := row.AppendJSON(o.filling.bodies)
-	event.Type, event.Body = Upserted, bodies[len(o.filling.bodies):]
+	withoutBody := w.text
+	event.Common, event.Body = o.upserted, w.keep(row.AppendJSON(w.text))
 	size, limit := o.broker.Size(event), min(maxMessage, int(o.config.MaxBytes), o.described.MaxBytes)
 	if size <= limit {
-		o.filling.bodies = bodies
-	} else if o.config.Spill != nil {
+		return o.add(ctx, event, size)
+	}
+	if w.text = withoutBody; o.config.Spill != nil {
 		if event.Body, err = o.spill(ctx, row); err != nil {
 			return err
 		}
-		size = o.broker.Size(event)
+		if size = o.broker.Size(event); size <= limit {
+			return o.add(ctx, event, size)
+		}
 	}
-	if size > limit {
-		o.receipt.TooLarge = append(o.receipt.TooLarge, row.Key())
-		return nil
-	}
-	return o.add(ctx, event, size)
+	o.receipt.TooLarge = append(o.receipt.TooLarge, row.Key())
+	return nil
 }
 
 // spill returns the body that stands for a row. It keeps the row's identity,
@@ -107,7 +132,7 @@ func (o *outbox) spill(ctx context.Context, row *inventory.Row) ([]byte, error) 
 	}{row.Partition(), row.Name, row.Group, row.Version, row.Kind, row.UID, map[string]string{"url": address, "checksum": row.Hash.String()}}, json.Deterministic(true))
 }
 
-func (o *outbox) synced(ctx context.Context, state sink.State) error {
+func (o *outbox) sendSynced(ctx context.Context, state sink.State) error {
 	body, err := json.Marshal(struct {
 		Epoch     string             `json:"epoch"`
 		ItemCount int                `json:"itemCount"`
@@ -119,7 +144,7 @@ func (o *outbox) synced(ctx context.Context, state sink.State) error {
 		return err
 	}
 	for partition := range cmp.Or(o.described.Partitions, 1) {
-		event := o.next(Synced, o.keys+"_synced")
+		event := o.next(o.synced, "_synced")
 		event.Partition, event.Body = partition, body
 		if err := o.add(ctx, event, o.broker.Size(event)); err != nil {
 			return err
@@ -132,8 +157,8 @@ func (o *outbox) add(ctx context.Context, event *Event, size int) error {
 	if size > o.described.MaxBytes {
 		return sink.Terminal(fmt.Errorf("a %s event has %d bytes, and the broker takes at most %d: raise its limit", event.Type, size, o.described.MaxBytes))
 	}
-	o.filling.events, o.filling.bytes = append(o.filling.events, *event), o.filling.bytes+size
-	if len(o.filling.events) < windowEvents && o.filling.bytes < windowBytes {
+	o.filling.events, o.filling.size = append(o.filling.events, *event), o.filling.size+size
+	if len(o.filling.events) < windowEvents && o.filling.size < windowBytes {
 		return nil
 	}
 	return o.flush(ctx)
@@ -144,10 +169,10 @@ func (o *outbox) flush(ctx context.Context) error {
 	if err := o.publishing.Wait(); err != nil || len(o.filling.events) == 0 {
 		return err
 	}
-	o.receipt.Bytes += int64(o.filling.bytes)
+	o.receipt.Bytes += int64(o.filling.size)
 	o.sent, o.filling = o.filling, window{
 		events: slices.Grow(o.sent.events[:0], len(o.filling.events)),
-		bodies: slices.Grow(o.sent.bodies[:0], len(o.filling.bodies)),
+		text:   slices.Grow(o.sent.text[:0], cap(o.filling.text)),
 	}
 	o.publishing.Go(func() error {
 		return o.ask(ctx, func(ctx context.Context) error { return o.broker.Publish(ctx, o.sent.events) })

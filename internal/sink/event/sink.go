@@ -15,9 +15,10 @@ import (
 const requestTimeout = 30 * time.Second
 
 type stream struct {
-	broker       Broker
-	config       sink.Config
-	source, keys string
+	broker Broker
+	config sink.Config
+	// name starts every key.
+	name, source string
 
 	epoch string
 	// sequence moves only when a batch succeeds, so a retry repeats its IDs.
@@ -31,7 +32,7 @@ type stream struct {
 // NewSink returns the sink that sends an inventory's changes through a broker.
 func NewSink(config sink.Config, broker Broker) sink.Sink {
 	name := config.Cluster + "/" + config.Inventory.String()
-	return &stream{broker: broker, config: config, source: (&url.URL{Path: "kollect/" + name}).EscapedPath(), keys: name + "/"}
+	return &stream{broker: broker, config: config, source: (&url.URL{Path: "kollect/" + name}).EscapedPath(), name: name}
 }
 
 // ask bounds a call to the broker. After an error it disconnects, so that no
@@ -94,7 +95,7 @@ func (s *stream) Apply(ctx context.Context, batch sink.Batch) (sink.Receipt, err
 	if err := s.attach(ctx); err != nil {
 		return sink.Receipt{}, err
 	}
-	out := outbox{stream: s, time: batch.Time.UTC().Format(time.RFC3339Nano)}
+	out := newOutbox(s, batch)
 	err := out.send(ctx, batch)
 	if err := cmp.Or(out.publishing.Wait(), err); err != nil {
 		s.attached = false

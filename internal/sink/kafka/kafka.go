@@ -47,7 +47,6 @@ type broker struct {
 type buffers struct {
 	records []kgo.Record
 	headers []kgo.RecordHeader
-	text    []byte
 }
 
 func open(_ context.Context, config sink.Config) (sink.Sink, error) {
@@ -120,15 +119,9 @@ func (b *broker) records(events []event.Event) []kgo.Record {
 	// for a whole epoch even if partitions are added meanwhile.
 	byKey := kgo.StickyKeyPartitioner(nil).ForTopic(b.topic)
 	var names []string
-	// Growing them as they fill would cost as much as filling them.
-	const mostHeaders, usualText = 9, 384
-	records := slices.Grow(b.spare.records[:0], len(events))
-	headers := slices.Grow(b.spare.headers[:0], len(events)*mostHeaders)
-	text := slices.Grow(b.spare.text[:0], len(events)*usualText)
-	keep := func(value string) []byte {
-		text = append(text, value...)
-		return text[len(text)-len(value):]
-	}
+	const mostHeaders = 9
+	records, headers := slices.Grow(b.spare.records[:0], len(events)), slices.Grow(b.spare.headers[:0], len(events)*mostHeaders)
+	now, contentType := time.Now(), []byte(event.ContentType)
 	for i := range events {
 		e, first := &events[i], len(headers)
 		for name, value := range e.Attributes() {
@@ -136,17 +129,17 @@ func (b *broker) records(events []event.Event) []kgo.Record {
 			if at == len(names) { // every event has its attributes in one order
 				names = append(names, headerPrefix+name)
 			}
-			headers = append(headers, kgo.RecordHeader{Key: names[at], Value: keep(value)})
+			headers = append(headers, kgo.RecordHeader{Key: names[at], Value: value})
 		}
 		if e.Body != nil {
-			headers = append(headers, kgo.RecordHeader{Key: contentTypeHeader, Value: keep(event.ContentType)})
+			headers = append(headers, kgo.RecordHeader{Key: contentTypeHeader, Value: contentType})
 		}
-		records = append(records, kgo.Record{Topic: b.topic, Partition: int32(e.Partition), Key: keep(e.Key), Headers: headers[first:], Value: e.Body})
-		if e.Type != event.Synced {
+		records = append(records, kgo.Record{Topic: b.topic, Partition: int32(e.Partition), Timestamp: now, Key: e.Key, Headers: headers[first:], Value: e.Body})
+		if e.OfRow() {
 			records[i].Partition = int32(byKey.Partition(&records[i], b.described.Partitions))
 		}
 	}
-	b.spare = buffers{records, headers, text}
+	b.spare = buffers{records, headers}
 	return records
 }
 

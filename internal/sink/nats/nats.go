@@ -125,7 +125,7 @@ const (
 func (b *broker) Size(e *event.Event) int {
 	size := len(fixedHeaders) + len(e.ID) + len(e.Body)
 	for name, value := range e.Attributes() {
-		size += len(headerPrefix+": \r\n") + len(name) + len(escape(value))
+		size += len(headerPrefix+": \r\n") + len(name) + escapedLength(value)
 	}
 	return size
 }
@@ -158,9 +158,9 @@ func (b *broker) message(e *event.Event) *nats.Msg {
 		values = append(values, value)
 		header[name] = slices.Clip(values[len(values)-1:])
 	}
-	set(jetstream.MsgIDHeader, e.ID)
+	set(jetstream.MsgIDHeader, string(e.ID))
 	for name, value := range e.Attributes() {
-		set(headerPrefix+name, escape(value))
+		set(headerPrefix+name, string(appendEscaped(make([]byte, 0, 256), value)))
 	}
 	if e.Body != nil {
 		set(contentTypeHeader, event.ContentType)
@@ -168,21 +168,29 @@ func (b *broker) message(e *event.Event) *nats.Msg {
 	return &nats.Msg{Subject: b.subject, Header: header, Data: e.Body}
 }
 
-// escape percent-encodes what CloudEvents does not allow in a header's value.
-func escape(value string) string {
-	unsafe := func(c rune) bool { return c <= ' ' || c > '~' || c == '"' || c == '%' }
-	if !strings.ContainsFunc(value, unsafe) {
-		return value
-	}
-	var escaped []byte
-	for _, c := range []byte(value) {
-		if unsafe(rune(c)) {
-			escaped = fmt.Appendf(escaped, "%%%02X", c)
-		} else {
-			escaped = append(escaped, c)
+// needsEscape reports whether CloudEvents does not allow a byte in a header's value.
+func needsEscape(c byte) bool { return c <= ' ' || c > '~' || c == '"' || c == '%' }
+
+func escapedLength(value []byte) int {
+	length := len(value)
+	for _, c := range value {
+		if needsEscape(c) {
+			length += len("XX")
 		}
 	}
-	return string(escaped)
+	return length
+}
+
+func appendEscaped(dst, value []byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for _, c := range value {
+		if needsEscape(c) {
+			dst = append(dst, '%', digits[c>>4], digits[c&15])
+		} else {
+			dst = append(dst, c)
+		}
+	}
+	return dst
 }
 
 // subjectsOverlap is JetStream's code for a subject that another stream has.
