@@ -2,7 +2,6 @@ package bench
 
 import (
 	"crypto/rand"
-	"math"
 	"testing"
 	"time"
 
@@ -25,7 +24,7 @@ import (
 
 // These benchmarks time the first export of 10,000 rows, beside a bare client
 // that is handed the finished messages. Both connect, and make what they write to.
-const bulkRows, bulkRounds = 10_000, 7
+const bulkRows, bulkRounds = 10_000, 21
 
 // bulkExport returns the first export to a new topic, stream or collection.
 func bulkExport(b *testing.B, settingsFor func(name string) v1alpha1.SinkSettings, secret ...string) func(name string) {
@@ -37,17 +36,13 @@ func bulkExport(b *testing.B, settingsFor func(name string) v1alpha1.SinkSetting
 }
 
 func bulkCompare(b *testing.B, export, bare func(name string)) {
-	best := [2]float64{math.Inf(1), math.Inf(1)}
+	var ours, theirs time.Duration
 	for b.Loop() {
-		for round := range 2 * bulkRounds {
-			began := time.Now()
-			[]func(string){export, bare}[round%2](rand.Text()[:10])
-			best[round%2] = min(best[round%2], time.Since(began).Seconds())
-		}
+		ours, theirs = alternately(bulkRounds, func(side, _ int) { []func(string){export, bare}[side](rand.Text()[:10]) })
 	}
-	b.ReportMetric(bulkRows/best[0], "rows/s")
-	b.ReportMetric(bulkRows/best[1], "bare-rows/s")
-	b.ReportMetric(best[0]/best[1], "x-bare")
+	b.ReportMetric(bulkRows/ours.Seconds(), "rows/s")
+	b.ReportMetric(bulkRows/theirs.Seconds(), "bare-rows/s")
+	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "x-bare")
 }
 
 func BenchmarkFirstExportMongoDB(b *testing.B) {
@@ -98,11 +93,16 @@ func BenchmarkFirstExportKafka(b *testing.B) {
 		defer client.Close()
 		_, err = client.Request(b.Context(), &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: -1, ReplicationFactor: -1}}})
 		check(b, err)
-		records := make([]*kgo.Record, len(sample))
-		for i, record := range sample {
-			records[i] = &kgo.Record{Topic: name, Key: record.Key, Value: record.Value, Headers: record.Headers}
+		noteFailure := func(_ *kgo.Record, err error) {
+			if err != nil {
+				b.Error(err)
+			}
 		}
-		check(b, client.ProduceSync(b.Context(), records...).FirstErr())
+		for _, record := range sample {
+			client.Produce(b.Context(), &kgo.Record{Topic: name, Key: record.Key, Value: record.Value, Headers: record.Headers}, noteFailure)
+		}
+		// ProduceSync would mostly wait out the client's linger of 10 ms, which would flatter us.
+		check(b, client.Flush(b.Context()))
 	})
 }
 
