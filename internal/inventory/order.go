@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Compare gives the order of rows in every output.
@@ -37,10 +38,19 @@ func sortByRow[T any](items []T, rowOf func(T) *Row) {
 		partition := rowOf(item).Partition()
 		partitions[partition] = append(partitions[partition], item)
 	}
-	items = items[:0]
+	const worthAGoroutine = 64
+	var sorting sync.WaitGroup
 	for _, partition := range slices.SortedFunc(maps.Keys(partitions), Partition.Compare) {
-		members := partitions[partition]
-		slices.SortFunc(members, func(a, b T) int { return compareWithinPartition(rowOf(a), rowOf(b)) })
-		items = append(items, members...)
+		members := items[:copy(items, partitions[partition])]
+		items = items[len(members):]
+		sort := func() {
+			slices.SortFunc(members, func(a, b T) int { return compareWithinPartition(rowOf(a), rowOf(b)) })
+		}
+		if len(members) < worthAGoroutine {
+			sort()
+		} else {
+			sorting.Go(sort)
+		}
 	}
+	sorting.Wait()
 }

@@ -11,7 +11,7 @@ func TestASnapshotIsInTheOrderOfCompare(t *testing.T) {
 	word := func() string { return []string{"", "a", "a-", "ab", "b"}[random.IntN(5)] }
 	table := NewTable()
 	table.Update(func(edit Editor) {
-		for range 2000 {
+		for range 10_000 {
 			edit.Put(Seal(Row{Target: Target{word(), word()}, Namespace: word(), Name: word(), UID: word() + word() + word()}))
 		}
 	})
