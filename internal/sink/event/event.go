@@ -17,7 +17,8 @@ const (
 // ContentType is that of every body.
 const ContentType = "application/json"
 
-// Event is one CloudEvent. Its bytes must not be changed, nor kept after Publish.
+// Event is one CloudEvent. Its bytes must not be changed, nor kept once
+// it is acknowledged.
 type Event struct {
 	*Common
 	ID []byte
@@ -62,17 +63,20 @@ type Stream struct {
 	MaxBytes int
 }
 
+// Await returns once every event of a Publish is acknowledged.
+type Await func(ctx context.Context) error
+
 // Broker carries events to one topic or subject. It connects when it has to.
 type Broker interface {
 	Probe(ctx context.Context) error
 	// Inspect describes the stream, after creating it if asked to. A missing
 	// stream that the sink may not create is an error.
 	Inspect(ctx context.Context, create bool) (Stream, error)
-	// Size returns no less than the broker counts against MaxBytes. It alone
-	// may be called during Publish.
+	// Size returns no less than the broker counts against MaxBytes.
 	Size(event *Event) int
-	// Publish follows Inspect, and returns once every event is acknowledged.
-	Publish(ctx context.Context, events []Event) error
+	// Publish follows Inspect. It sends the events after those of earlier calls,
+	// and does not wait for the broker.
+	Publish(ctx context.Context, events []Event) (Await, error)
 	// Disconnect drops the connection, with whatever it has not yet sent.
 	Disconnect()
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/resource"
@@ -18,8 +16,8 @@ import (
 
 const (
 	maxMessage = 1 << 20
-	// A batch is published in windows, each acknowledged before the next, which
-	// bounds memory and stays within what a NATS server queues for a stream.
+	// A batch is published in windows, of which two at most are unacknowledged.
+	// That bounds memory, and stays within what a NATS server queues for a stream.
 	windowEvents, windowBytes = 1024, 4 << 20
 )
 
@@ -30,9 +28,8 @@ type outbox struct {
 	numbered                  int
 	draft                     Event
 	receipt                   sink.Receipt
-	// One window is filled while the other is being published.
+	// One window is filled while the other is on its way.
 	filling, sent window
-	publishing    errgroup.Group
 }
 
 // window is events that are published together. Its memory is used again once
@@ -42,6 +39,14 @@ type window struct {
 	// text holds the events' bytes.
 	text []byte
 	size int
+	// await is set from Publish until the acknowledgement.
+	await Await
+}
+
+func windowFor(events int) window {
+	const usualEvent = 512
+	events = min(max(events, 0), windowEvents)
+	return window{events: make([]Event, 0, events), text: make([]byte, 0, events*usualEvent)}
 }
 
 // keep takes text, which is the window's with more appended, and returns the more.
@@ -55,11 +60,9 @@ func newOutbox(s *stream, batch sink.Batch) *outbox {
 	common := func(kind string) *Common {
 		return &Common{[]byte(kind), []byte(s.source), batch.Time.UTC().AppendFormat(nil, time.RFC3339Nano), []byte(s.epoch)}
 	}
-	const usualEvent = 512
-	count := min(len(batch.Changes), windowEvents)
 	return &outbox{
 		stream: s, upserted: common(Upserted), deleted: common(Deleted), synced: common(Synced),
-		filling: window{events: make([]Event, 0, count), text: make([]byte, 0, count*usualEvent)},
+		filling: windowFor(len(batch.Changes)), sent: windowFor(len(batch.Changes) - windowEvents),
 	}
 }
 
@@ -69,7 +72,7 @@ func (o *outbox) send(ctx context.Context, batch sink.Batch) error {
 			return err
 		}
 	}
-	if err := o.flush(ctx); err != nil || !batch.CoverageChanged {
+	if err := o.finish(ctx); err != nil || !batch.CoverageChanged {
 		return err
 	}
 	return o.sendSynced(ctx, batch.State)
@@ -150,7 +153,7 @@ func (o *outbox) sendSynced(ctx context.Context, state sink.State) error {
 			return err
 		}
 	}
-	return o.flush(ctx)
+	return o.finish(ctx)
 }
 
 func (o *outbox) add(ctx context.Context, event *Event, size int) error {
@@ -164,18 +167,29 @@ func (o *outbox) add(ctx context.Context, event *Event, size int) error {
 	return o.flush(ctx)
 }
 
-// flush waits for the last window, and starts on this one.
+// flush sends this window, and waits for the one before it.
 func (o *outbox) flush(ctx context.Context) error {
-	if err := o.publishing.Wait(); err != nil || len(o.filling.events) == 0 {
+	return o.ask(ctx, func(ctx context.Context) (err error) {
+		if len(o.filling.events) > 0 {
+			if o.filling.await, err = o.broker.Publish(ctx, o.filling.events); err != nil {
+				return err
+			}
+		}
+		if o.sent.await != nil {
+			if err := o.sent.await(ctx); err != nil {
+				return err
+			}
+		}
+		o.receipt.Bytes += int64(o.sent.size)
+		o.sent, o.filling = o.filling, window{events: o.sent.events[:0], text: o.sent.text[:0]}
+		return nil
+	})
+}
+
+// finish returns once every event so far is acknowledged.
+func (o *outbox) finish(ctx context.Context) error {
+	if err := o.flush(ctx); err != nil {
 		return err
 	}
-	o.receipt.Bytes += int64(o.filling.size)
-	o.sent, o.filling = o.filling, window{
-		events: slices.Grow(o.sent.events[:0], len(o.filling.events)),
-		text:   slices.Grow(o.sent.text[:0], cap(o.filling.text)),
-	}
-	o.publishing.Go(func() error {
-		return o.ask(ctx, func(ctx context.Context) error { return o.broker.Publish(ctx, o.sent.events) })
-	})
-	return nil
+	return o.flush(ctx)
 }

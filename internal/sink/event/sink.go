@@ -1,7 +1,6 @@
 package event
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"net/url"
@@ -35,17 +34,21 @@ func NewSink(config sink.Config, broker Broker) sink.Sink {
 	return &stream{broker: broker, config: config, source: (&url.URL{Path: "kollect/" + name}).EscapedPath(), name: name}
 }
 
-// ask bounds a call to the broker. After an error it disconnects, so that no
-// message of a failed batch can arrive after a later one.
+// ask bounds a call to the broker.
 func (s *stream) ask(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	err := call(ctx)
 	if err != nil {
-		s.attached = false
-		s.broker.Disconnect()
+		s.detach()
 	}
 	return err
+}
+
+// detach disconnects, so that no message of a failed batch can arrive after a later one.
+func (s *stream) detach() {
+	s.attached = false
+	s.broker.Disconnect()
 }
 
 func (s *stream) inspect(ctx context.Context, create bool) (described Stream, _ error) {
@@ -96,9 +99,8 @@ func (s *stream) Apply(ctx context.Context, batch sink.Batch) (sink.Receipt, err
 		return sink.Receipt{}, err
 	}
 	out := newOutbox(s, batch)
-	err := out.send(ctx, batch)
-	if err := cmp.Or(out.publishing.Wait(), err); err != nil {
-		s.attached = false
+	if err := out.send(ctx, batch); err != nil {
+		s.detach()
 		return sink.Receipt{}, err
 	}
 	s.sequence += out.numbered

@@ -114,6 +114,8 @@ func producerOptions(config sink.Config, maxBytes int) []kgo.Opt {
 	return []kgo.Opt{
 		kgo.RequiredAcks(kgo.AllISRAcks()), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(int32(max(maxBytes, smallestBatch))),
+		// Events come in batches already.
+		kgo.ProducerLinger(0),
 		kgo.RecordRetries(recordRetries), kgo.RecordDeliveryTimeout(deliveryTimeout),
 		// Else neither limit holds for a record that was written to a dead connection.
 		kgo.AllowIdempotentProduceCancellation(),

@@ -40,7 +40,7 @@ type broker struct {
 	described       event.Stream
 	// hungUpOnLogin is set if the last read was the broker's silence after SASL.
 	hungUpOnLogin atomic.Bool
-	// spare is dropped with the producer, which after an error may still read it.
+	// spare is the memory of records that were acknowledged.
 	spare buffers
 }
 
@@ -89,32 +89,42 @@ func (b *broker) Size(e *event.Event) int {
 	return size
 }
 
-func (b *broker) Publish(ctx context.Context, events []event.Event) (err error) {
+func (b *broker) Publish(ctx context.Context, events []event.Event) (_ event.Await, err error) {
 	if b.producer == nil {
 		if b.producer, err = kgo.NewClient(append(producerOptions(b.config, b.described.MaxBytes), b.options...)...); err != nil {
-			return sink.Terminal(err)
+			return nil, sink.Terminal(err)
 		}
 	}
-	var failure atomic.Pointer[error]
-	noteFailure := func(_ *kgo.Record, err error) {
-		if err != nil {
-			cause := err
-			failure.CompareAndSwap(nil, &cause)
+	sent := b.records(events)
+	// The client calls one promise at a time. The first outcome is the one read.
+	outcome, left := make(chan error, 1), len(events)
+	promise := func(_ *kgo.Record, err error) {
+		if left--; err != nil || left == 0 {
+			select {
+			case outcome <- err:
+			default:
+			}
 		}
 	}
-	records := b.records(events)
-	for i := range records {
-		b.producer.Produce(ctx, &records[i], noteFailure)
+	// The records outlive this call. It is Disconnect that ends them.
+	ctx = context.WithoutCancel(ctx)
+	for i := range sent.records {
+		b.producer.Produce(ctx, &sent.records[i], promise)
 	}
-	err = b.producer.Flush(ctx)
-	if cause := failure.Load(); cause != nil {
-		err = *cause
-	}
-	return b.explain(err)
+	return func(ctx context.Context) error {
+		select {
+		case err := <-outcome:
+			if err == nil {
+				b.spare = sent
+			}
+			return b.explain(err)
+		case <-ctx.Done():
+			return b.explain(ctx.Err())
+		}
+	}, nil
 }
 
-// records are valid until the next call, which uses their memory again.
-func (b *broker) records(events []event.Event) []kgo.Record {
+func (b *broker) records(events []event.Event) buffers {
 	// Hashing keys here, as the Java client would, keeps a key in one partition
 	// for a whole epoch even if partitions are added meanwhile.
 	byKey := kgo.StickyKeyPartitioner(nil).ForTopic(b.topic)
@@ -139,8 +149,8 @@ func (b *broker) records(events []event.Event) []kgo.Record {
 			records[i].Partition = int32(byKey.Partition(&records[i], b.described.Partitions))
 		}
 	}
-	b.spare = buffers{records, headers}
-	return records
+	b.spare = buffers{}
+	return buffers{records, headers}
 }
 
 // explain classifies an error, and names its fix.

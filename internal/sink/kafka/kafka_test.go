@@ -18,6 +18,7 @@ import (
 	"github.com/kollect/kollect/examples/consumer/mirror"
 	"github.com/kollect/kollect/internal/export"
 	"github.com/kollect/kollect/internal/sink"
+	"github.com/kollect/kollect/internal/sink/event"
 	"github.com/kollect/kollect/internal/sink/event/eventtest"
 	"github.com/kollect/kollect/internal/sink/sinktest"
 	"github.com/kollect/kollect/internal/testenv"
@@ -143,20 +144,44 @@ func TestTheProducerIsIdempotentAndARefusedBatchIsNotExported(t *testing.T) {
 	server.ControlKey(kmsg.Produce.Int16(), func(raw kmsg.Request) (kmsg.Response, error, bool) {
 		server.KeepControl()
 		request := raw.(*kmsg.ProduceRequest)
-		response := request.ResponseKind().(*kmsg.ProduceResponse)
-		refused := kmsg.ProduceResponseTopic{Topic: request.Topics[0].Topic, TopicID: request.Topics[0].TopicID}
 		for _, partition := range request.Topics[0].Partitions {
 			var batch kmsg.RecordBatch
 			if err := batch.ReadFrom(partition.Records); err != nil || batch.ProducerID < 0 || request.Acks != -1 {
 				t.Errorf("producer %d asks for acks=%d (%v)", batch.ProducerID, request.Acks, err)
 			}
-			refused.Partitions = append(refused.Partitions, kmsg.ProduceResponseTopicPartition{Partition: partition.Partition, ErrorCode: kerr.MessageTooLarge.Code})
 		}
-		response.Topics = append(response.Topics, refused)
-		return response, nil, true
+		return refusalOf(request), nil, true
 	})
 	_, err := export.Once(t.Context(), sinktest.Table(sinktest.Rows(5, "a")...), sinkOf(server).Destination(), false)
 	sinktest.WantError(t, err, sink.ClassTerminal, "max.message.bytes")
+}
+
+func TestOneRefusedRequestAmongManyFailsTheBatchBeforeSynced(t *testing.T) {
+	for _, refuse := range []int{1, 3} {
+		server := kafkatest.Start(t)
+		requests := 0
+		server.ControlKey(kmsg.Produce.Int16(), func(raw kmsg.Request) (kmsg.Response, error, bool) {
+			if requests++; requests != refuse {
+				return nil, nil, false
+			}
+			return refusalOf(raw.(*kmsg.ProduceRequest)), nil, true
+		})
+		stream := streamOf(t, server)
+		_, err := export.Once(t.Context(), sinktest.Table(sinktest.Rows(5000, "a")...), stream.Destination(), false)
+		if err == nil || slices.ContainsFunc(stream.Events(), func(e mirror.Event) bool { return e.Attributes["type"] == event.Synced }) {
+			t.Errorf("with request %d refused, the error is %v, or synced was sent", refuse, err)
+		}
+	}
+}
+
+func refusalOf(request *kmsg.ProduceRequest) kmsg.Response {
+	response := request.ResponseKind().(*kmsg.ProduceResponse)
+	refused := kmsg.ProduceResponseTopic{Topic: request.Topics[0].Topic, TopicID: request.Topics[0].TopicID}
+	for _, partition := range request.Topics[0].Partitions {
+		refused.Partitions = append(refused.Partitions, kmsg.ProduceResponseTopicPartition{Partition: partition.Partition, ErrorCode: kerr.MessageTooLarge.Code})
+	}
+	response.Topics = append(response.Topics, refused)
+	return response
 }
 
 func TestExistingCreatesNothingAndChangesNothing(t *testing.T) {

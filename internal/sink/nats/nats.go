@@ -43,18 +43,24 @@ func (b *broker) Disconnect() {
 	}
 }
 
-// with runs work on a connection, and ends it early if the server objects.
+// with connects if need be, and runs work.
 func (b *broker) with(ctx context.Context, work func(context.Context) error) (err error) {
 	if b.connection == nil || b.connection.IsClosed() {
 		if b.connection, err = connect(ctx, b.config, b.options); err != nil {
 			return b.explain(err)
 		}
 	}
+	return b.on(ctx, b.connection, work)
+}
+
+// on runs work, and ends it early if the server objects.
+func (b *broker) on(ctx context.Context, connection *connection, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(b.connection.broken, cancel)()
-	if err = work(ctx); err != nil {
-		err = cmp.Or(context.Cause(b.connection.broken), err)
+	defer context.AfterFunc(connection.broken, cancel)()
+	err := work(ctx)
+	if err != nil {
+		err = cmp.Or(context.Cause(connection.broken), err)
 	}
 	return b.explain(err)
 }
@@ -130,25 +136,31 @@ func (b *broker) Size(e *event.Event) int {
 	return size
 }
 
-func (b *broker) Publish(ctx context.Context, events []event.Event) error {
-	return b.with(ctx, func(ctx context.Context) (err error) {
-		futures := make([]jetstream.PubAckFuture, len(events))
-		for i := range events {
-			if futures[i], err = b.connection.jetStream.PublishMsgAsync(b.message(&events[i])); err != nil {
-				return err
-			}
+func (b *broker) Publish(ctx context.Context, events []event.Event) (event.Await, error) {
+	futures := make([]jetstream.PubAckFuture, len(events))
+	err := b.with(ctx, func(context.Context) (err error) {
+		for i := 0; i < len(events) && err == nil; i++ {
+			futures[i], err = b.connection.jetStream.PublishMsgAsync(b.message(&events[i]))
 		}
-		for _, future := range futures {
-			select {
-			case <-future.Ok():
-			case err := <-future.Err():
-				return err
-			case <-ctx.Done():
-				return fmt.Errorf("waiting for an acknowledgement: %w", ctx.Err())
-			}
-		}
-		return nil
+		return err
 	})
+	sentOn := b.connection
+	return func(ctx context.Context) error {
+		return b.on(ctx, sentOn, func(ctx context.Context) error { return awaitAll(ctx, futures) })
+	}, err
+}
+
+func awaitAll(ctx context.Context, futures []jetstream.PubAckFuture) error {
+	for _, future := range futures {
+		select {
+		case <-future.Ok():
+		case err := <-future.Err():
+			return err
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for an acknowledgement: %w", ctx.Err())
+		}
+	}
+	return nil
 }
 
 func (b *broker) message(e *event.Event) *nats.Msg {

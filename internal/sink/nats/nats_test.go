@@ -89,17 +89,17 @@ func TestAnExistingStreamKeepsItsConfiguration(t *testing.T) {
 
 func TestARetryAfterAFullStreamRepeatsNoMessage(t *testing.T) {
 	stream, admin := newStream(t), natstest.Shared(t).JetStream(t)
-	config := jetstream.StreamConfig{Name: stream.Settings.NATS.Stream, Subjects: []string{stream.Settings.NATS.Subject}, MaxMsgs: 4, Discard: jetstream.DiscardNew}
+	config := jetstream.StreamConfig{Name: stream.Settings.NATS.Stream, Subjects: []string{stream.Settings.NATS.Subject}, MaxMsgs: 1500, Discard: jetstream.DiscardNew}
 	must(admin.CreateStream(t.Context(), config))
-	exporter := export.NewExporter(sinktest.Table(sinktest.Rows(10, "a")...), stream.Destination())
+	exporter := export.NewExporter(sinktest.Table(sinktest.Rows(3500, "a")...), stream.Destination())
 	defer exporter.Close()
 	_, err := exporter.Sync(t.Context())
 	sinktest.WantError(t, err, sink.ClassTransient, "maximum messages")
-	config.MaxMsgs = 100
+	config.MaxMsgs = 10_000
 	must(admin.UpdateStream(t.Context(), config))
 	must(exporter.Sync(t.Context()))
-	if events := stream.Events(); len(events) != 11 {
-		t.Errorf("the stream has %d events, want 10 rows and synced", len(events))
+	if events := stream.Events(); len(events) != 3501 {
+		t.Errorf("the stream has %d events, want 3,500 rows and synced", len(events))
 	}
 }
 

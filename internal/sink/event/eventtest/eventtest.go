@@ -51,6 +51,7 @@ func Run(t *testing.T, newStream func(*testing.T) Stream) {
 		"ALargeRowIsSpilled":                 aLargeRowIsSpilled,
 		"ALargeRowIsReportedAndNeverDropped": aLargeRowIsReportedAndNeverDropped,
 		"EveryRowUpToTheLimitArrives":        everyRowUpToTheLimitArrives,
+		"ABatchOfManyWindowsArrivesWhole":    aBatchOfManyWindowsArrivesWhole,
 	} {
 		t.Run(name, func(t *testing.T) { test(subject{t, newStream(t)}) })
 	}
@@ -165,5 +166,20 @@ func everyRowUpToTheLimitArrives(s subject) {
 	arrived := len(s.rows(s.Cluster, s.Inventory))
 	if !errors.Is(err, export.ErrTooLarge) || arrived < 100 || arrived != len(result.Changes) {
 		s.Errorf("%d rows arrived, %d were reported, and the error is %v", arrived, len(result.Changes), err)
+	}
+}
+
+// A window's memory is used again, which must not show in any event.
+func aBatchOfManyWindowsArrivesWhole(s subject) {
+	var rows []*inventory.Row
+	for i := range 4500 {
+		rows = append(rows, sinktest.Row("shop", fmt.Sprint("n", i), strings.Repeat("x", i%700)))
+	}
+	table := sinktest.Table(rows...)
+	s.Export(s, table)
+	got := s.rows(s.Cluster, s.Inventory)
+	slices.SortFunc(got, inventory.Compare)
+	if !slices.EqualFunc(got, table.Snapshot().Rows, func(a, b *inventory.Row) bool { return a.Hash == b.Hash }) {
+		s.Errorf("the consumer's %d rows are not the table's %d", len(got), len(rows))
 	}
 }
