@@ -23,15 +23,6 @@ const (
 	CSV    Format = "csv"
 )
 
-// Parse returns the format of that name.
-func Parse(name string) (Format, error) {
-	switch format := Format(name); format {
-	case NDJSON, JSON, YAML, CSV:
-		return format, nil
-	}
-	return "", fmt.Errorf("unknown format %q: use ndjson, json, yaml or csv", name)
-}
-
 // Extension returns the ending of a file's name, with its dot.
 func (f Format) Extension() string { return "." + string(f) }
 
