@@ -5,13 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/kollect/kollect/internal/delay"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/source"
 )
 
 var errAnotherCluster = errors.New("the API server's address now leads to another cluster, so this watch has ended, and its rows stay as they were: " +
 	"restore the address, or start again with another --cluster name or with --take-over")
+
+// confirmRetry is the time between tries to learn whose objects a list has read.
+const confirmRetry = time.Second
 
 // pin holds a watch to the cluster that it began on. Behind a tunnel or a
 // gateway another can come to answer at the same address, and its first list
@@ -48,10 +53,15 @@ func (p *pin) List(ctx context.Context, query source.Query, visit func(source.Ob
 		visited = true
 		visit(object)
 	})
-	if err == nil || visited { // even a list that fails adds what it saw
-		err = cmp.Or(err, p.confirm(ctx))
+	if err != nil && !visited {
+		return version, err
 	}
-	return version, err
+	doubt := p.confirm(ctx)
+	// Even a list that fails adds what it saw, so that cannot be left in doubt.
+	for visited && doubt != nil && delay.Sleep(ctx, confirmRetry) == nil {
+		doubt = p.confirm(ctx)
+	}
+	return version, cmp.Or(err, doubt)
 }
 
 // Watch asks once it is open, since another cluster may well accept the version.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/source"
@@ -50,5 +51,31 @@ func TestOnlyTheClusterThatAWatchBeganOnProvesAnything(t *testing.T) {
 		if (ended != nil) != errors.Is(test.wants, errAnotherCluster) {
 			t.Errorf("%s: the run is ended by %v", name, ended)
 		}
+	}
+}
+
+type oneObject struct{ source.Live }
+
+func (oneObject) List(_ context.Context, _ source.Query, visit func(source.Object)) (string, error) {
+	visit(source.Object{})
+	return "1", nil
+}
+
+func TestAListThatSawObjectsEndsOnlyOnceTheirClusterIsKnown(t *testing.T) {
+	for answer, want := range map[string]error{"a": nil, "b": errAnotherCluster} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, end := context.WithCancelCause(t.Context())
+			defer end(nil)
+			asked := 0
+			p := &pin{Live: oneObject{}, writer: inventory.Writer{ID: "a"}, end: end, identify: func(context.Context) (inventory.Writer, error) {
+				if asked++; asked < 3 {
+					return inventory.Writer{}, errors.New("no answer")
+				}
+				return inventory.Writer{ID: answer}, nil
+			}}
+			if _, err := p.List(ctx, source.Query{}, func(source.Object) {}); !errors.Is(err, want) || !errors.Is(context.Cause(ctx), want) {
+				t.Errorf("from cluster %s the list gives %v, and the run is ended by %v", answer, err, context.Cause(ctx))
+			}
+		})
 	}
 }
