@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -58,9 +59,11 @@ func (f *productFlags) resolveSecrets(cmd *cobra.Command, set *dependency.Set) e
 }
 
 func addClusterDomainFlag(cmd *cobra.Command, domain *string) {
-	*domain = "cluster.local"
+	const usual = "cluster.local"
+	*domain = usual
 	cmd.Flags().Var(checkedText{domain, func(text string) error {
-		if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(text, "."))) > 0 {
+		// A script's unset variable gives an empty one.
+		if *domain = cmp.Or(text, usual); len(validation.IsDNS1123Subdomain(strings.TrimSuffix(*domain, "."))) > 0 {
 			return errors.New("it must be a DNS name, such as cluster.local")
 		}
 		return nil
