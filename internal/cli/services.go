@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/kollect/kollect/internal/discovery"
-	"github.com/kollect/kollect/internal/sink/sqlite"
+	"github.com/kollect/kollect/internal/userpath"
 )
 
 func newServicesCommand() *cobra.Command {
@@ -118,7 +118,7 @@ func (f *observeFlags) observer(cmd *cobra.Command) (*discovery.Observer, error)
 		return nil, discovery.Errorf(discovery.InvalidInput, "--config FILE is required: see '%s --help'", cmd.CommandPath())
 	}
 	if f.state == "" {
-		dir, err := sqlite.DataDir()
+		dir, err := userpath.DataDir()
 		if err != nil {
 			return nil, discovery.Errorf(discovery.Unavailable, "no place for the state file (%v): pass --state", err)
 		}

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kollect/kollect/internal/discovery/recognize"
-	"github.com/kollect/kollect/internal/kubeconfig"
 	"github.com/kollect/kollect/internal/manifest"
+	"github.com/kollect/kollect/internal/userpath"
 )
 
 const defaultRefreshInterval = 300 * time.Second
@@ -126,7 +126,7 @@ func parseConfig(name, dir string, documents []*manifest.Document, problems mani
 }
 
 func relativeTo(dir, path string) string {
-	if path = kubeconfig.ExpandHome(path); path == "" || filepath.IsAbs(path) {
+	if path = userpath.ExpandHome(path); path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)

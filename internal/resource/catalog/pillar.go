@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kollect/kollect/internal/kubeconfig"
 	"github.com/kollect/kollect/internal/manifest"
 	"github.com/kollect/kollect/internal/resource"
 	"github.com/kollect/kollect/internal/suggest"
+	"github.com/kollect/kollect/internal/userpath"
 )
 
 var (
@@ -124,7 +124,7 @@ func (r *pillarReader) readAccess(pillar map[string]any) {
 func (r *pillarReader) readKey(path, key string, value any) {
 	switch key {
 	case "kubeconfig":
-		r.Kubeconfig = kubeconfig.ExpandHome(r.text(path, value))
+		r.Kubeconfig = userpath.ExpandHome(r.text(path, value))
 	case "context":
 		r.Context = r.text(path, value)
 	case "mode":
