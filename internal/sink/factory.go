@@ -17,6 +17,9 @@ type Factory struct {
 	Pace Pace
 	// Open need not connect. The context does not outlive the call.
 	Open func(ctx context.Context, config Config) (Sink, error)
+	// Location says where the data lies, as far as the spec tells, and holds no
+	// credential. When it changes, users are told of the data left behind.
+	Location func(config Config) string
 	// Preview, if not nil, fills in what the backend would write for the sample
 	// batch. It does no I/O, and the config has no Secrets.
 	Preview func(config Config, sample Batch, preview *v1alpha1.SinkPreview) error
@@ -51,6 +54,15 @@ func (r Registry) Open(ctx context.Context, config Config) (Sink, error) {
 		return nil, opened.explain(err)
 	}
 	return opened, nil
+}
+
+// Location says where a sink's data lies.
+func (r Registry) Location(config Config) string {
+	place := config.Settings.Endpoint
+	if factory, known := r[config.Settings.Type]; known {
+		place = factory.Location(config)
+	}
+	return fmt.Sprintf("%s, as cluster %s", place, config.Cluster)
 }
 
 // Probe checks that a sink can be reached and written to.

@@ -1,19 +1,16 @@
 package all
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/kollect/kollect/internal/export"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/sink"
-	"github.com/kollect/kollect/internal/sink/git"
 )
 
 // Inventory is one inventory of one cluster, with the sinks that it writes to.
@@ -43,7 +40,7 @@ func Destinations(of Inventory, environment sink.Environment) []export.Destinati
 		}
 		destinations[i] = export.Destination{
 			Name: string(resolved.Settings.Family) + "/" + resolved.Name, Type: resolved.Settings.Type,
-			Location: locationOf(config), Pace: pace, Revision: revision,
+			Location: registry.Location(config), Pace: pace, Revision: revision,
 			Open: func(ctx context.Context) (sink.Sink, error) {
 				if pace == sink.PaceStream && !config.ClusterNamed {
 					return nil, sink.ErrUnnamedCluster
@@ -79,25 +76,4 @@ func hashOfConfig(config sink.Config) string {
 	// Only invalid UTF-8 could fail, and the API server admits none.
 	text, _ := json.Marshal([]any{settings, config.Credentials, config.CA, config.Cluster, config.ClusterNamed, config.MaxBytes}, json.Deterministic(true))
 	return fmt.Sprintf("%x", sha256.Sum256(text))
-}
-
-// locationOf says where the data lies, as far as the spec tells. A path template
-// is no part of that, since files move with it and none is left behind.
-func locationOf(config sink.Config) string {
-	var place string
-	switch settings := config.Settings; {
-	case settings.Postgres != nil:
-		place = fmt.Sprintf("table %s.%s of the database in Secret %s", cmp.Or(settings.Postgres.Schema, "public"), settings.Postgres.Table, config.Credentials)
-	case settings.MongoDB != nil:
-		place = fmt.Sprintf("collection %s.%s of the server in Secret %s", settings.MongoDB.Database, settings.MongoDB.Collection, config.Credentials)
-	case settings.Kafka != nil:
-		place = fmt.Sprintf("topic %s at %s", settings.Kafka.Topic, strings.Join(settings.Kafka.Brokers, ","))
-	case settings.NATS != nil:
-		place = fmt.Sprintf("subject %s at %s", settings.NATS.Subject, cmp.Or(settings.NATS.URL, settings.Endpoint))
-	case settings.IsGit():
-		place = git.Location(config)
-	default:
-		place = settings.Endpoint
-	}
-	return fmt.Sprintf("%s, as cluster %s", place, config.Cluster)
 }

@@ -22,7 +22,7 @@ import (
 
 // Factory returns the backend of the types git and gitlab.
 func Factory() sink.Factory {
-	return sink.Factory{Pace: sink.PaceSnapshot, Open: open, Preview: preview}
+	return sink.Factory{Pace: sink.PaceSnapshot, Open: open, Location: location, Preview: preview}
 }
 
 // branchSink is one inventory on one branch.
@@ -44,8 +44,8 @@ type branchSink struct {
 	resources *resources
 }
 
-// Location says where an inventory's commits go, however the spec spells that.
-func Location(config sink.Config) string {
+// location says where an inventory's commits go, however the spec spells that.
+func location(config sink.Config) string {
 	repository, _, _ := strings.Cut(config.Settings.Endpoint, "#")
 	endpoint, _ := remote.ParseEndpoint(config.Settings.Endpoint) // opening the sink reports it
 	return repository + " on branch " + strings.Join(branchesOf(config, endpoint), " into ")

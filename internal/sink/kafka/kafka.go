@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"k8s.io/utils/ptr"
 
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/sink"
@@ -21,7 +23,12 @@ import (
 
 // Factory returns the backend.
 func Factory() sink.Factory {
-	return sink.Factory{Pace: sink.PaceStream, Open: open, Preview: preview}
+	return sink.Factory{Pace: sink.PaceStream, Open: open, Location: location, Preview: preview}
+}
+
+func location(config sink.Config) string {
+	settings := ptr.Deref(config.Settings.Kafka, v1alpha1.KafkaSettings{})
+	return fmt.Sprintf("topic %s at %s", settings.Topic, strings.Join(settings.Brokers, ","))
 }
 
 func preview(config sink.Config, _ sink.Batch, preview *v1alpha1.SinkPreview) error {

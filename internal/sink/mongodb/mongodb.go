@@ -13,6 +13,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"k8s.io/utils/ptr"
 
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/inventory"
@@ -24,7 +25,12 @@ const bulkBytes = 4 << 20
 
 // Factory returns the backend.
 func Factory() sink.Factory {
-	return sink.Factory{Pace: sink.PaceDatabase, Open: open, Preview: preview}
+	return sink.Factory{Pace: sink.PaceDatabase, Open: open, Location: location, Preview: preview}
+}
+
+func location(config sink.Config) string {
+	settings := ptr.Deref(config.Settings.MongoDB, v1alpha1.MongoDBSettings{})
+	return fmt.Sprintf("collection %s.%s of the server in Secret %s", settings.Database, settings.Collection, config.Credentials)
 }
 
 func preview(_ sink.Config, _ sink.Batch, preview *v1alpha1.SinkPreview) error {

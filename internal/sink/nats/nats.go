@@ -12,13 +12,22 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"k8s.io/utils/ptr"
 
+	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/sink"
 	"github.com/kollect/kollect/internal/sink/event"
 )
 
 // Factory returns the backend.
-func Factory() sink.Factory { return sink.Factory{Pace: sink.PaceStream, Open: open} }
+func Factory() sink.Factory {
+	return sink.Factory{Pace: sink.PaceStream, Open: open, Location: location}
+}
+
+func location(config sink.Config) string {
+	settings := ptr.Deref(config.Settings.NATS, v1alpha1.NATSSettings{})
+	return fmt.Sprintf("subject %s at %s", settings.Subject, cmp.Or(settings.URL, config.Settings.Endpoint))
+}
 
 type broker struct {
 	config          sink.Config

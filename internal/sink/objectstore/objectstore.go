@@ -24,7 +24,12 @@ import (
 
 // Factory returns the backend of the types s3 and gcs.
 func Factory() sink.Factory {
-	return sink.Factory{Pace: sink.PaceSnapshot, Open: open, Preview: preview}
+	return sink.Factory{Pace: sink.PaceSnapshot, Open: open, Location: location, Preview: preview}
+}
+
+// location has no path template, since objects move with that and none is left behind.
+func location(config sink.Config) string {
+	return config.Settings.Endpoint
 }
 
 // keepConnections lets an Apply use those of the Load before it, while an idle

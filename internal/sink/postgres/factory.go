@@ -1,10 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kollect/kollect/api/v1alpha1"
 	"github.com/kollect/kollect/internal/sink"
@@ -12,7 +15,12 @@ import (
 
 // Factory returns the backend.
 func Factory() sink.Factory {
-	return sink.Factory{Pace: sink.PaceDatabase, Open: open, Preview: preview}
+	return sink.Factory{Pace: sink.PaceDatabase, Open: open, Location: location, Preview: preview}
+}
+
+func location(config sink.Config) string {
+	settings := ptr.Deref(config.Settings.Postgres, v1alpha1.PostgresSettings{})
+	return fmt.Sprintf("table %s.%s of the database in Secret %s", cmp.Or(settings.Schema, "public"), settings.Table, config.Credentials)
 }
 
 func tablesOf(config sink.Config) (Tables, error) {
