@@ -3,7 +3,9 @@ package sinks
 import (
 	"errors"
 	"flag"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -30,6 +32,8 @@ type driver struct {
 	// change while kollect is down.
 	process       *testenv.Process
 	stops, faults int
+	// cut has the links that are, with the connections that each had refused before.
+	cut map[string]int
 }
 
 func playModel(f *fleet, seed uint64) {
@@ -42,7 +46,7 @@ func playModel(f *fleet, seed uint64) {
 		"nats":    testenv.StartLink(f, strings.TrimPrefix(f.nats().URL, "nats://"), "ce-rowkey"),
 	}
 	f.kafka().Behind(f, f.links["kafka"])
-	d := &driver{fleet: f}
+	d := &driver{fleet: f, cut: map[string]int{}}
 	sinktest.Model{Seed: seed, Steps: *steps, Namespaces: f.namespaces, Target: f.target, Optional: f.optional}.Play(f.T, d)
 	d.stop()
 	for name, link := range f.links {
@@ -87,45 +91,49 @@ func (d *driver) run() {
 	d.process = d.watch("prod")
 }
 
-func (d *driver) Export(judge sinktest.Judge) { d.catchUp(d.outlets, judge) }
-
-// catchUp waits for coverage too: a start that must keep every row shows in nothing else.
-func (d *driver) catchUp(outlets []outlet, judge sinktest.Judge) {
-	d.Helper()
+// Export ends an outage once kollect has found it out, and the other sinks have caught up.
+func (d *driver) Export(judge sinktest.Judge) {
 	d.run()
-	for _, o := range outlets {
-		testenv.Eventually(d, "the model", func() error {
-			held := o.Read(d, "prod")
-			return errors.Join(judge(o.Name, held.Rows), d.covered(o, held.Coverage))
-		})
+	if len(d.cut) > 0 {
+		d.catchUp(judge)
 	}
-}
-
-// ExportIntoFault cuts every second link until kollect has found that out and
-// the other sinks have caught up. Those lose an answer, now or later.
-func (d *driver) ExportIntoFault(judge sinktest.Judge) {
-	d.faults++
-	var reachable []outlet
-	cut := map[*testenv.Link]int{}
-	for i, o := range d.outlets {
-		link := d.links[o.Name]
-		if link != nil && (i+d.faults)%2 == 0 {
-			cut[link], _ = link.Faults()
-			link.Cut()
-			continue
-		}
-		if reachable = append(reachable, o); link != nil {
-			link.LoseAnswer(1 + d.faults/3%2)
-		}
-	}
-	d.catchUp(reachable, judge)
-	for link, before := range cut {
-		testenv.Eventually(d, "a connection to "+link.Server, func() error {
-			if refused, _ := link.Faults(); refused == before {
+	for name, before := range d.cut {
+		testenv.Eventually(d, "a connection to "+name, func() error {
+			if refused, _ := d.links[name].Faults(); refused == before {
 				return errors.New("there was none")
 			}
 			return nil
 		})
-		link.Mend()
+		d.links[name].Mend()
+	}
+	clear(d.cut)
+	d.catchUp(judge)
+}
+
+// catchUp waits for coverage too: a start that must keep every row shows in nothing else.
+func (d *driver) catchUp(judge sinktest.Judge) {
+	d.Helper()
+	for _, o := range d.outlets {
+		if _, cut := d.cut[o.Name]; !cut {
+			testenv.Eventually(d, "the model", func() error {
+				held := o.Read(d, "prod")
+				return errors.Join(judge(o.Name, held.Rows), d.covered(o, held.Coverage))
+			})
+		}
+	}
+}
+
+// ExportIntoFault cuts every second link until the next export, so that the
+// changes between the two meet it. Each of the others will lose an answer.
+func (d *driver) ExportIntoFault(judge sinktest.Judge) {
+	d.Export(judge)
+	d.faults++
+	for i, name := range slices.Sorted(maps.Keys(d.links)) {
+		if link := d.links[name]; (i+d.faults)%2 == 0 {
+			d.cut[name], _ = link.Faults()
+			link.Cut()
+		} else {
+			link.LoseAnswer(1 + d.faults/3%2)
+		}
 	}
 }

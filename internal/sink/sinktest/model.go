@@ -39,7 +39,7 @@ type Driver interface {
 	Restart(World)
 	// Export returns once the judge is content with every sink.
 	Export(Judge)
-	// ExportIntoFault leaves sinks behind, and shows the judge those that can be read.
+	// ExportIntoFault may leave sinks behind until the next Export.
 	ExportIntoFault(Judge)
 }
 
