@@ -176,7 +176,9 @@ func (in *installation) start() *operatortest.Operator {
 	operator := operatortest.Start(in.B, in.account)
 	await(in, "both sinks", 250*time.Millisecond, func() bool {
 		response, err := http.Get("http://" + operator.Metrics + "/metrics")
-		check(in, err)
+		if err != nil {
+			return false // it may be ready before it listens here
+		}
 		defer response.Body.Close()
 		text, err := io.ReadAll(response.Body)
 		check(in, err)

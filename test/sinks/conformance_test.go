@@ -60,7 +60,8 @@ func (s *story) createStreams() string {
 		Topic: outlettest.Stream, NumPartitions: 2, ReplicationFactor: 1,
 		Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "cleanup.policy", Value: new("delete")}, {Name: "retention.ms", Value: new("86400001")}},
 	}}})
-	must(s.nats().JetStream(s).CreateStream(s.Context(), jetstream.StreamConfig{Name: outlettest.Stream, Subjects: []string{outlettest.Stream, "other"}, MaxMsgs: 5000}))
+	_, err := s.nats().JetStream(s).CreateStream(s.Context(), jetstream.StreamConfig{Name: outlettest.Stream, Subjects: []string{outlettest.Stream, "other"}, MaxMsgs: 5000})
+	s.Must(err)
 	described := s.describeStreams()
 	testenv.WantPhrases(s, described, "retention.ms:86400001", "MaxMsgs:5000")
 	return described
@@ -76,7 +77,9 @@ func (s *story) describeStreams() string {
 			topic[config.Name] = *config.Value
 		}
 	}
-	return fmt.Sprintf("%v\n%+v", topic, must(s.nats().JetStream(s).Stream(s.Context(), outlettest.Stream)).CachedInfo().Config)
+	stream, err := s.nats().JetStream(s).Stream(s.Context(), outlettest.Stream)
+	s.Must(err)
+	return fmt.Sprintf("%v\n%+v", topic, stream.CachedInfo().Config)
 }
 
 // untouched returns a check that the sinks are written no row of a cluster.
@@ -88,7 +91,7 @@ func (s *story) untouched(outlets []outlet, cluster, by string) func() {
 	return func() {
 		s.Helper()
 		for i, o := range outlets {
-			testenv.Checks{T: s.T}.Equal(o.Name+" after "+by, o.Read(s, cluster), before[i])
+			s.Equal(o.Name+" after "+by, o.Read(s, cluster), before[i])
 		}
 	}
 }
@@ -104,7 +107,7 @@ func (s *story) aPreviewWritesNothing() {
 
 // onlyChangesAreWritten takes a row from A to B and back.
 func (s *story) onlyChangesAreWritten() {
-	watch := s.watch("prod")
+	watch := s.watch()
 	s.await(s.outlets, "prod", s.web, s.old, s.db, s.awkward)
 	for _, image := range []string{"b", "a"} {
 		// Events of one watch arrive in order, so by the time that the new image is
@@ -125,19 +128,19 @@ func (s *story) onlyChangesAreWritten() {
 
 func (s *story) aRestartIsQuiet() {
 	defer s.untouched(s.readBack(), "prod", "a restart")()
-	s.once("prod")
+	s.once()
 }
 
 func (s *story) deniedRowsStayUntilProof(awaitCopies func(...*inventory.Row)) {
 	s.remove(s.old, s.db)
 	s.deny(s.db.Namespace)
-	s.once("prod")
+	s.once()
 	s.await(s.outlets, "prod", s.web, s.db, s.awkward)
 	awaitCopies(s.web, s.db, s.awkward)
 	s.aRestartIsQuiet()
 
 	s.deny()
-	s.once("prod")
+	s.once()
 	s.await(s.outlets, "prod", s.web, s.awkward)
 	awaitCopies(s.web, s.awkward)
 }
@@ -150,7 +153,7 @@ func (s *story) anotherWriterMustTakeOver() {
 	theirs := strings.Replace(kubetest.Deployment(s.web.Namespace, "theirs", "1"), "labels: {", "labels: {target: "+s.target.Name+", ", 1)
 	other.Pipe(theirs, 0, collect("--from", "-", "--cluster", "prod-2")...)
 	for _, o := range s.outlets {
-		testenv.Checks{T: s.T}.Equal(o.Name, images(s.T, o, "prod-2"), []string{"theirs=1"})
+		s.Equal(o.Name, images(s.T, o, "prod-2"), []string{"theirs=1"})
 	}
 	s.takeOver("prod-2", s.untouched(s.readBack(), "prod-2", "a second writer"))
 	s.await(s.outlets, "prod-2", s.web, s.awkward)
@@ -158,7 +161,7 @@ func (s *story) anotherWriterMustTakeOver() {
 }
 
 func (s *story) theLastRowLeavesOneClusterAlone() {
-	defer s.watch("prod").Stop(syscall.SIGTERM)
+	defer s.watch().Stop(syscall.SIGTERM)
 	s.remove(s.awkward)
 	s.await(s.outlets, "prod", s.web)
 	s.remove(s.web)

@@ -29,7 +29,7 @@ import (
 
 // fleet is one inventory of three namespaces that feeds all eight sinks.
 type fleet struct {
-	*testing.T
+	testenv.Checks
 	product
 	cluster *kubetest.Cluster
 	// name is the inventory's, and that of the sinks' namespace.
@@ -50,7 +50,7 @@ func newFleet(t *testing.T, newProduct func(*fleet) product) *fleet {
 	name := strings.ToLower(strings.NewReplacer("Test", "", "/", "-").Replace(t.Name()))
 	name = name[:min(len(name), 40)]
 	f := &fleet{
-		T: t, cluster: kubetest.Shared(t), name: name, namespaces: []string{name + "-a", name + "-b", name + "-c"},
+		Checks: testenv.Checks{T: t}, cluster: kubetest.Shared(t), name: name, namespaces: []string{name + "-a", name + "-b", name + "-c"},
 		target: inventory.Target{Name: name}, optional: inventory.Target{Name: name + "-optional"}, servers: map[string]testenv.Restartable{},
 	}
 	f.startSinks()
@@ -76,7 +76,7 @@ func (f *fleet) startSinks() {
 	project.Commit("main", map[string]string{"README.md": "inventories\n"})
 	requests := outlettest.Git(gitlab, project)
 	requests.Name, requests.Settings.Type = v1alpha1.SinkGitLab, v1alpha1.SinkGitLab
-	must(0, yaml.UnmarshalStrict([]byte("mergeRequest: {mode: merge_request, targetBranch: main, autoMerge: true}"), &requests.Settings.GitLab))
+	f.Must(yaml.UnmarshalStrict([]byte("mergeRequest: {mode: merge_request, targetBranch: main, autoMerge: true}"), &requests.Settings.GitLab))
 	add(gitlab, requests)
 
 	for _, bucket := range []*buckettest.Bucket{buckettest.S3(f), buckettest.GCS(f)} {
@@ -154,13 +154,14 @@ func (f *fleet) deny(denied ...string) {
 func (f *fleet) put(target inventory.Target, namespace, name, image string, edits ...func(*appsv1.Deployment)) *inventory.Row {
 	f.Helper()
 	object := &appsv1.Deployment{}
-	must(0, yaml.Unmarshal([]byte(kubetest.Deployment(namespace, "any", image)), object))
+	f.Must(yaml.Unmarshal([]byte(kubetest.Deployment(namespace, "any", image)), object))
 	object.Name, object.Labels["target"] = name, target.Name
 	for _, edit := range edits {
 		edit(object)
 	}
-	object = must(f.cluster.Client.AppsV1().Deployments(namespace).Patch(f.Context(), name, types.ApplyPatchType,
-		must(json.Marshal(object)), metav1.PatchOptions{FieldManager: "test"}))
+	object, err := f.cluster.Client.AppsV1().Deployments(namespace).Patch(f.Context(), name, types.ApplyPatchType,
+		must(json.Marshal(object)), metav1.PatchOptions{FieldManager: "test"})
+	f.Must(err)
 	attributes := map[string]any{"image": image, "grace": object.Spec.Template.Spec.TerminationGracePeriodSeconds}
 	if object.Annotations != nil {
 		attributes["notes"] = object.Annotations
@@ -173,7 +174,7 @@ func (f *fleet) put(target inventory.Target, namespace, name, image string, edit
 
 func (f *fleet) remove(rows ...*inventory.Row) {
 	for _, row := range rows {
-		must(0, f.cluster.Client.AppsV1().Deployments(row.Namespace).Delete(f.Context(), row.Name, metav1.DeleteOptions{}))
+		f.Must(f.cluster.Client.AppsV1().Deployments(row.Namespace).Delete(f.Context(), row.Name, metav1.DeleteOptions{}))
 	}
 }
 

@@ -16,6 +16,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type outlet = outlettest.Outlet
 
+// must is for what cannot fail. A panic would leave the shared servers running.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

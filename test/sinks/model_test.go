@@ -88,7 +88,7 @@ func (d *driver) run() {
 		d.configure(d.world)
 		d.configured = wanted
 	}
-	d.process = d.watch("prod")
+	d.process = d.watch()
 }
 
 // Export ends an outage once kollect has found it out, and the other sinks have caught up.

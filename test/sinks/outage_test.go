@@ -12,7 +12,7 @@ import (
 func TestAnyOneOutageStopsNoOtherSink(t *testing.T) {
 	f := newFleet(t, newOperator)
 	f.configure(sinktest.World{})
-	f.watch("prod")
+	f.watch()
 	for i, stopped := range f.outlets {
 		f.awaitStatus(v1alpha1.ReasonExported, nil)
 		f.servers[stopped.Name].Stop()

@@ -20,7 +20,8 @@ import (
 	"github.com/kollect/kollect/internal/testenv/operatortest"
 )
 
-// product is `kollect collect`, or the operator. A cluster is a name to export under.
+// product is `kollect collect`, or the operator. It exports as the cluster prod,
+// unless it is given another name.
 type product interface {
 	// user is who the API server takes it for.
 	user() string
@@ -29,9 +30,9 @@ type product interface {
 	// preview has every sink say what it would do with that many new rows.
 	preview(rows int)
 	// watch runs until it is stopped.
-	watch(cluster string) *testenv.Process
+	watch() *testenv.Process
 	// once returns when every sink is in step, and the process has ended.
-	once(cluster string)
+	once()
 	// takeOver is refused by every sink that can be read back, calls refused,
 	// and then has them all accept it.
 	takeOver(cluster string, refused func())
@@ -75,8 +76,8 @@ func (c cli) preview(rows int) {
 	}
 }
 
-func (c cli) watch(cluster string) *testenv.Process {
-	process := c.shell.Start(c.args(cluster, "--watch")...)
+func (c cli) watch() *testenv.Process {
+	process := c.shell.Start(c.args("prod", "--watch")...)
 	c.f.Cleanup(func() {
 		if c.f.Failed() {
 			c.f.Logf("a watch said:\n%.4000s", &process.Stderr)
@@ -85,9 +86,9 @@ func (c cli) watch(cluster string) *testenv.Process {
 	return process
 }
 
-func (c cli) once(cluster string) {
+func (c cli) once() {
 	c.f.Helper()
-	testenv.WantPhrases(c.f, c.shell.Run(min(len(c.f.denied), 1), c.args(cluster)...).Stderr, "NOT error:")
+	testenv.WantPhrases(c.f, c.shell.Run(min(len(c.f.denied), 1), c.args("prod")...).Stderr, "NOT error:")
 }
 
 func (c cli) takeOver(cluster string, refused func()) {
@@ -132,14 +133,14 @@ func (o operator) start(cluster string) *operatortest.Operator {
 	return operatortest.Start(o.f, o.account, "--cluster", cluster, "--removal-grace", "0s")
 }
 
-func (o operator) watch(cluster string) *testenv.Process { return o.start(cluster).Process }
+func (o operator) watch() *testenv.Process { return o.start("prod").Process }
 
 // preview probes the sinks too.
 func (o operator) preview(int) {
 	const sinks = "ksnap,kdb,kevt"
 	o.f.cluster.Apply(o.f, o.f.sinks())
 	o.f.cluster.Kubectl(o.f, "-n", o.f.name, "annotate", sinks, "--all", "kollect.dev/preview=true", "kollect.dev/test-connection=true")
-	defer o.watch("prod").Stop(syscall.SIGTERM)
+	running := o.watch()
 	var said string
 	testenv.Eventually(o.f, "previews and probes", func() error {
 		said = o.f.cluster.Kubectl(o.f, "-n", o.f.name, "get", sinks, "-o", "jsonpath={.items[*].status}")
@@ -149,6 +150,7 @@ func (o operator) preview(int) {
 		return nil
 	})
 	testenv.WantPhrases(o.f, said, "inventory/prod/team-a/api.json", "sampleCommitSubject", "CREATE TABLE", "expectedIndexKeys", `"topic":"inventory"`)
+	running.Stop(syscall.SIGTERM)
 	o.configure(sinktest.World{})
 }
 
@@ -158,19 +160,23 @@ var sinkInStep = regexp.MustCompile(`(?m)^kollect_export_last_success_timestamp_
 func (o operator) finish(running *operatortest.Operator) {
 	o.f.Helper()
 	testenv.Eventually(o.f, "every sink to be in step", func() error {
-		response := must(http.Get("http://" + running.Metrics + "/metrics"))
+		response, err := http.Get("http://" + running.Metrics + "/metrics")
+		if err != nil {
+			return err
+		}
 		defer response.Body.Close()
-		if found := sinkInStep.FindAll(must(io.ReadAll(response.Body)), -1); len(found) != len(o.f.outlets) {
+		text, err := io.ReadAll(response.Body)
+		if found := sinkInStep.FindAll(text, -1); len(found) != len(o.f.outlets) {
 			return fmt.Errorf("only these are: %s", found)
 		}
-		return nil
+		return err
 	})
 	if code := running.Stop(syscall.SIGTERM); code != 0 {
 		o.f.Errorf("the operator ended with %d", code)
 	}
 }
 
-func (o operator) once(cluster string) { o.finish(o.start(cluster)) }
+func (o operator) once() { o.finish(o.start("prod")) }
 
 func (o operator) takeOver(cluster string, refused func()) {
 	running := o.start(cluster)
@@ -185,9 +191,10 @@ func (o operator) takeOver(cluster string, refused func()) {
 func (f *fleet) awaitStatus(ready string, failing []outlet, reasons ...string) {
 	f.Helper()
 	testenv.Eventually(f, "the status "+ready, func() error {
-		text := must(f.cluster.Client.RESTClient().Get().AbsPath("/apis/kollect.dev/v1alpha1/kollectclusterinventories", f.name).DoRaw(f.Context()))
+		text, err := f.cluster.Client.RESTClient().Get().AbsPath("/apis/kollect.dev/v1alpha1/kollectclusterinventories", f.name).DoRaw(f.Context())
+		f.Must(err)
 		var object v1alpha1.KollectClusterInventory
-		must(0, json.Unmarshal(text, &object))
+		f.Must(json.Unmarshal(text, &object))
 		well := slices.ContainsFunc(object.Status.Conditions, func(c metav1.Condition) bool { return c.Type == "Ready" && c.Reason == ready })
 		for _, export := range object.Status.SinkExports {
 			if slices.ContainsFunc(failing, func(o outlet) bool { return o.Ref() == export.Name }) {

@@ -25,8 +25,10 @@ func TestARowTooLargeForAMessageGoesToTheObjectStore(t *testing.T) {
 
 	user.Write("config.yaml", manifests(t, "default", nats, outlettest.Bucket(bucket)))
 	user.Run(0, collect("--from", "prod", "--cluster", "prod")...)
+	printed, err := consumerCommand(t, "-nats", server.URL, "-stream", outlettest.Stream).Output()
+	c.Must(err)
 	spills := map[string]string{}
-	for line := range strings.Lines(string(must(consumerCommand(t, "-nats", server.URL, "-stream", outlettest.Stream).Output()))) {
+	for line := range strings.Lines(string(printed)) {
 		var row struct {
 			Name  string
 			Spill *struct{ URL, Checksum string }
