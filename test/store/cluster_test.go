@@ -47,8 +47,8 @@ subjects: [{kind: User, name: limited}]
 	a.ask(1, "+ deployment:closed/hidden (first seen)\n", denied, "diff", during)
 	a.ask(0, "", []string{"no change", "NOT incomplete"}, "diff", during, "-n", "open")
 	for _, store := range a.stores() {
-		wantPhrases(t, a.Run(1, "coverage", "--at", during, "--store", store).Stdout, "denied")
-		wantPhrases(t, a.Run(0, "coverage", "--at", during, "-n", "open", "--store", store).Stdout, "open", "NOT denied")
+		testenv.WantPhrases(t, a.Run(1, "coverage", "--at", during, "--store", store).Stdout, "denied")
+		testenv.WantPhrases(t, a.Run(0, "coverage", "--at", during, "-n", "open", "--store", store).Stdout, "open", "NOT denied")
 	}
 }
 

@@ -40,7 +40,7 @@ func onTerminal(t *testing.T, user *testenv.User, args ...string) string {
 
 func TestColourIsOnlyForATerminalThatWantsIt(t *testing.T) {
 	user := newReader(t)
-	wantPhrases(t, user.Run(0, "diff").Stdout, "+ deployment:shop/web", "NOT \x1b")
+	testenv.WantPhrases(t, user.Run(0, "diff").Stdout, "+ deployment:shop/web", "NOT \x1b")
 	for variable, coloured := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false, "TERM=dumb": false} {
 		viewer := *user
 		viewer.Env = append([]string{variable}, user.Env...)

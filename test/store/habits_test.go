@@ -18,16 +18,16 @@ func newReader(t *testing.T, env ...string) *testenv.User {
 func TestTheStoreIsFoundByFlagThenVariableThenDataDirectory(t *testing.T) {
 	data := t.TempDir()
 	user := newReader(t, "XDG_DATA_HOME="+data)
-	wantPhrases(t, user.Run(0, "get").Stdout, "web:1")
+	testenv.WantPhrases(t, user.Run(0, "get").Stdout, "web:1")
 	user.Env = append(user.Env, "KOLLECT_STORE=other.db")
-	wantPhrases(t, user.Run(2, "get").Stderr, "no store at other.db")
-	wantPhrases(t, user.Run(0, "get", "--store", filepath.Join(data, "kollect", "inventory.db")).Stdout, "web:1")
+	testenv.WantPhrases(t, user.Run(2, "get").Stderr, "no store at other.db")
+	testenv.WantPhrases(t, user.Run(0, "get", "--store", filepath.Join(data, "kollect", "inventory.db")).Stdout, "web:1")
 }
 
 func TestTheShellIsOfferedWhatFits(t *testing.T) {
 	user := newReader(t)
 	user.Write(".kube/config", "contexts: [{name: edge, context: {cluster: a}}]")
-	wantPhrases(t, user.Run(0, "completion", "bash").Stdout, "__complete")
+	testenv.WantPhrases(t, user.Run(0, "completion", "bash").Stdout, "__complete")
 	for line, want := range map[string]string{
 		"get --cluster":     "prod\n",
 		"diff -o":           "markdown\n",
@@ -36,7 +36,7 @@ func TestTheShellIsOfferedWhatFits(t *testing.T) {
 		"run node:a":        "node.drain\t",
 		"collect --profile": "deployments\n",
 	} {
-		wantPhrases(t, user.Run(0, strings.Split("__complete "+line+" ", " ")...).Stdout, want)
+		testenv.WantPhrases(t, user.Run(0, strings.Split("__complete "+line+" ", " ")...).Stdout, want)
 	}
 }
 
@@ -48,5 +48,5 @@ func TestAsAPluginItsHelpSaysKubectl(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantPhrases(t, string(help), "kubectl kollect get [SELECTOR]", "Examples:")
+	testenv.WantPhrases(t, string(help), "kubectl kollect get [SELECTOR]", "Examples:")
 }

@@ -12,6 +12,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/kollect/kollect/internal/testenv"
+	"github.com/kollect/kollect/internal/testenv/kubetest"
 	"github.com/kollect/kollect/internal/testenv/postgrestest"
 )
 
@@ -44,16 +45,7 @@ func (a analyst) ask(exit int, stdout string, phrases []string, args ...string) 
 		if output.Stdout != stdout {
 			a.t.Errorf("%v in %.12s printed\n%swant\n%s", args, store, output.Stdout, stdout)
 		}
-		wantPhrases(a.t, output.Stderr, phrases...)
-	}
-}
-
-func wantPhrases(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if absent, negated := strings.CutPrefix(phrase, "NOT "); strings.Contains(text, absent) == negated {
-			t.Errorf("want %q in\n%s", phrase, text)
-		}
+		testenv.WantPhrases(a.t, output.Stderr, phrases...)
 	}
 }
 
@@ -83,17 +75,9 @@ func (a analyst) backdate(by time.Duration) {
 		shift("inventory", interval, "exported_at")+shift("inventory_coverage", interval, "since", "checked_at"))
 }
 
+// deployment has no labels, which would be a column of every answer.
 func deployment(namespace, name, image string) string {
-	return fmt.Sprintf(`---
-apiVersion: apps/v1
-kind: Deployment
-metadata: {namespace: %s, name: %s}
-spec:
-  selector: {matchLabels: {app: a}}
-  template:
-    metadata: {labels: {app: a}}
-    spec: {containers: [{name: app, image: %q}]}
-`, namespace, name, image)
+	return strings.Replace(kubetest.Deployment(namespace, name, image), ", labels: {app: "+name+"}", "", 1)
 }
 
 func now() string { return time.Now().Format(time.RFC3339Nano) }

@@ -40,7 +40,7 @@ func TestThreeRunsCanBeAskedAbout(t *testing.T) {
 			t.Fatalf("history is\n%s", history)
 		}
 		then := a.Run(0, "get", "*/web", "--at", events[1], "-o", "ndjson", "--store", store).Stdout
-		wantPhrases(t, then, `{"cluster":"prod","targetNamespace":"","targetName":"deployments",`, `"images":["web:1"]`)
+		testenv.WantPhrases(t, then, `{"cluster":"prod","targetNamespace":"","targetName":"deployments",`, `"images":["web:1"]`)
 	}
 
 	a.ask(0, "", []string{"dropped 2 versions"}, "store", "prune", "--before", second)
@@ -63,7 +63,7 @@ func TestTwoClustersAreComparedAndOneGoesSilent(t *testing.T) {
 		if !regexp.MustCompile(`\nprod +_cli/default +complete .*\nstaging +_cli/default +silent +\S+ +3h`).MatchString(status) {
 			t.Errorf("coverage is\n%s", status)
 		}
-		wantPhrases(t, a.Run(0, "coverage", "--at", "170m", "-o", "csv", "--store", store).Stdout, "\r\nstaging,", "NOT true")
+		testenv.WantPhrases(t, a.Run(0, "coverage", "--at", "170m", "-o", "csv", "--store", store).Stdout, "\r\nstaging,", "NOT true")
 	}
 }
 
@@ -87,14 +87,14 @@ func TestFlagsNarrowEachQuestion(t *testing.T) {
 	}
 	a.ask(1, "~ deployment:shop/web\n    images[0]: web:2 → web:3\n", nil, "diff", "--clusters", "prod,staging", "-n", "shop", "--exit-code")
 	a.ask(0, "", []string{"no change"}, "diff", "--clusters", "prod,staging", "--at", alike, "--exit-code")
-	wantPhrases(t, a.Run(0, "diff", "--cluster", "prod", "--store", "inventory.db").Stdout, "web:2", "NOT web:3")
+	testenv.WantPhrases(t, a.Run(0, "diff", "--cluster", "prod", "--store", "inventory.db").Stdout, "web:2", "NOT web:3")
 
 	for _, store := range a.stores() {
-		wantPhrases(t, a.Run(0, "history", "deployment:shop/web", "--cluster", "prod", "--store", store).Stdout, "web:2", "NOT web:3")
-		wantPhrases(t, a.Run(0, "coverage", "--cluster", "prod", "--store", store).Stdout, "prod", "NOT staging")
+		testenv.WantPhrases(t, a.Run(0, "history", "deployment:shop/web", "--cluster", "prod", "--store", store).Stdout, "web:2", "NOT web:3")
+		testenv.WantPhrases(t, a.Run(0, "coverage", "--cluster", "prod", "--store", store).Stdout, "prod", "NOT staging")
 	}
-	wantPhrases(t, a.Run(0, "get", "--store", a.database.DSN, "--table", "public.inventory").Stdout, "web:2")
-	wantPhrases(t, a.Run(2, "get", "--store", a.database.DSN, "--table", "other").Stderr, "has not written table public.other")
+	testenv.WantPhrases(t, a.Run(0, "get", "--store", a.database.DSN, "--table", "public.inventory").Stdout, "web:2")
+	testenv.WantPhrases(t, a.Run(2, "get", "--store", a.database.DSN, "--table", "other").Stderr, "has not written table public.other")
 	a.ask(2, "", []string{`no inventory "team/apps"`}, "store", "forget", "--cluster", "prod", "--inventory", "team/apps")
 	a.ask(0, "", []string{"prod: ended 2 rows"}, "store", "forget", "--cluster", "prod", "--inventory", "_cli/default")
 }
@@ -109,14 +109,14 @@ func TestEachQuestionAnswersInEachFormat(t *testing.T) {
 		{"sql VALUES(7)", `[` + "\n" + `  {"column1":7}`, `{"column1":7}`, "- column1: 7", "column1\r\n7"},
 	} {
 		for format, want := range map[string]string{"json": test.json, "ndjson": test.ndjson, "yaml": test.yaml, "csv": test.csv} {
-			wantPhrases(t, user.Run(0, append(strings.Fields(test.question), "-o", format)...).Stdout, want)
+			testenv.WantPhrases(t, user.Run(0, append(strings.Fields(test.question), "-o", format)...).Stdout, want)
 		}
 	}
 }
 
 func TestBadQuestionsAreNamed(t *testing.T) {
 	user := testenv.NewUser(t)
-	wantPhrases(t, user.Run(2, "get").Stderr, "`kollect collect` makes one")
+	testenv.WantPhrases(t, user.Run(2, "get").Stderr, "`kollect collect` makes one")
 	user.Pipe(deployment("shop", "web", "web:1"), 0, "collect", "--from", "-", "--cluster", "prod")
 	down := "postgres://reader:" + postgrestest.Password + "@" + testenv.FreeAddress(t) + "/fleet"
 	for phrase, args := range map[string][]string{
@@ -135,7 +135,7 @@ func TestBadQuestionsAreNamed(t *testing.T) {
 		"unknown command":           {"store", "prun"},
 	} {
 		output := user.Run(2, args...)
-		wantPhrases(t, output.Stderr, phrase, "NOT "+postgrestest.Password)
+		testenv.WantPhrases(t, output.Stderr, phrase, "NOT "+postgrestest.Password)
 	}
 	if answer := user.Pipe("\ufeffSELECT image\r\nFROM images;\r\n", 0, "sql", "-", "-o", "ndjson").Stdout; answer != `{"image":"web:1"}`+"\n" {
 		t.Errorf("SQL from standard input gave %q", answer)
@@ -147,7 +147,7 @@ func TestThePrintedSchemaIsAllThatTheSinkNeeds(t *testing.T) {
 	config := a.Write("sink.yaml", strings.Replace(read(t, testenv.Root(), "examples", "postgres", "sink.yaml"),
 		"  type: postgres\n", "  type: postgres\n  provisioning: {mode: existing}\n", 1))
 	args := []string{"collect", "--config", config, "--profile", "deployments", "--from", a.Write("web.yaml", deployment("shop", "web", "web:1"))}
-	wantPhrases(t, a.Run(1, args...).Stderr, "table public.inventory does not exist", "kollect store schema")
+	testenv.WantPhrases(t, a.Run(1, args...).Stderr, "table public.inventory does not exist", "kollect store schema")
 	a.database.Exec(t, a.Run(0, "store", "schema", "--table", "inventory", "--history").Stdout)
 	a.Run(0, args...)
 	if names := a.database.Query(t, "SELECT resource_name FROM inventory_history"); names != "web" {

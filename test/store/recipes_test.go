@@ -66,7 +66,7 @@ func TestEveryRecipeGivesItsAnswer(t *testing.T) {
 			if exit := process.Wait(); exit != want[i].exit {
 				t.Errorf("%sexited %d: %s", recipe[1], exit, &process.Stderr)
 			}
-			wantPhrases(t, process.Stdout.String(), want[i].phrases...)
+			testenv.WantPhrases(t, process.Stdout.String(), want[i].phrases...)
 		}
 	}
 }
