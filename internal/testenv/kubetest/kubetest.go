@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -67,6 +68,11 @@ func Start(t testing.TB, flags ...string) *Cluster {
 	t.Cleanup(func() { _ = plane.Stop() })
 	cluster := &Cluster{Plane: plane}
 	cluster.Identity = cluster.User(t, "admin", "system:masters")
+	// The server makes it after it is ready, which a test would take for a change.
+	testenv.Eventually(t, "the Service default/kubernetes", func() error {
+		_, err := cluster.Client.CoreV1().Services("default").Get(t.Context(), "kubernetes", metav1.GetOptions{})
+		return err
+	})
 	return cluster
 }
 
