@@ -5,9 +5,6 @@ import (
 	"compress/gzip"
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -97,18 +94,5 @@ func (f fixture) watchWrites(refuse int) func() []string {
 // duckdb runs a query over a copy of the bucket, and returns its lines.
 func (f fixture) duckdb(query string) []string {
 	f.Helper()
-	dir := f.TempDir()
-	for _, key := range f.bucket.Keys() {
-		path := filepath.Join(dir, key)
-		f.Must(os.MkdirAll(filepath.Dir(path), 0o755))
-		f.Must(os.WriteFile(path, f.bucket.Get(key), 0o644))
-	}
-	cmd := exec.Command(testenv.Program(f.T, "duckdb", "duckdb"), "-list", "-noheader", "-nullvalue", "NULL",
-		"-c", "SET autoinstall_known_extensions = false; "+query)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		f.Fatalf("duckdb: %v\n%s", err, output)
-	}
-	return strings.Split(strings.TrimSpace(string(output)), "\n")
+	return testenv.DuckDB(f.T, f.bucket.Objects(), query)
 }

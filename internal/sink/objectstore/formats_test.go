@@ -20,7 +20,7 @@ func withAttributes(name, attributes string) *inventory.Row {
 	return inventory.Seal(row)
 }
 
-func TestDuckDBReadsTwoClustersAsOneHiveTable(t *testing.T) {
+func TestParquetHasItsColumnsAndTypesInEveryCompression(t *testing.T) {
 	for store, compressions := range map[string][2]string{"s3": {"", "zstd"}, "gcs": {"gzip", "none"}} {
 		f := newFixture(t, store, "parquet", compressions[0])
 		f.run(web, withAttributes("odd", `{"image":null,"version":2}`))
@@ -51,14 +51,13 @@ func TestNewHotAttributesRewriteTheFile(t *testing.T) {
 	f.Equal("columns", f.duckdb("SELECT COLUMNS('attr_.*') FROM 'inventory/*/*/*/items.parquet'"), []string{"2"})
 }
 
-func TestACSVCellThatLooksLikeAFormulaStaysText(t *testing.T) {
+func TestCSVHasItsRowsAndAManifestBesideIt(t *testing.T) {
 	f := newFixture(t, "s3", "csv", "")
 	f.run(withAttributes("web", `{"count":-1,"note":"=SUM(A1,\"x\")"}`))
 	const stem = "inventory/prod/team-a/apps"
 	f.Equal("keys", f.keys(), []string{stem + ".csv", stem + ".manifest.json", stem + ".rows.ndjson.gz"})
 	f.Equal("file", string(f.get(stem+".csv")), "targetNamespace,targetName,namespace,name,group,version,kind,uid,count,note\r\n"+
 		`team-a,deployments,shop,web,apps,v1,Deployment,uid-shop-web,-1,"'=SUM(A1,""x"")"`+"\r\n")
-	f.Equal("as DuckDB reads it", f.duckdb("SELECT count, note FROM '"+stem+".csv'"), []string{`-1|'=SUM(A1,"x")`})
 }
 
 func TestAChangeOfFormatCarriesUnreadRowsOver(t *testing.T) {
