@@ -2,7 +2,7 @@ TOOLS := $(shell hack/tool --dir)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/kollect/kollect/internal/version.stamped=$(VERSION)
 
-.PHONY: build test lint bench
+.PHONY: build test race lint bench
 
 build: ## Build the static binary, bin/kollect
 	CGO_ENABLED=0 go build -ldflags='$(LDFLAGS)' -o bin/kollect ./cmd/kollect
@@ -10,6 +10,10 @@ build: ## Build the static binary, bin/kollect
 test: build ## Install the test servers into a cache, and run every test
 	hack/tool all
 	KOLLECT_BINARY=$(CURDIR)/bin/kollect CGO_ENABLED=0 go test -ldflags='-s -w' -timeout 30m ./...
+
+race: ## Run the tests of internal/ under the race detector, which needs a C compiler
+	hack/tool all
+	CGO_ENABLED=1 go test -race -ldflags='-s -w' -timeout 30m ./internal/...
 
 lint: ## Run the linters and type checkers
 	hack/tool golangci-lint

@@ -19,5 +19,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/setup
       - run: make test
+      - run: make race
       - run: make bench
       - run: make dist

@@ -126,9 +126,11 @@ func TestPace(t *testing.T) {
 	} {
 		withWorker(t, func(r *rig) { r.destination.Pace, r.destination.Interval = test.pace, test.interval }, func(r *rig) {
 			r.churn(time.Minute)
-			if gaps := r.gaps(); slices.Max(gaps) != test.widest || len(r.batches) > test.mostBatches || r.loads != 1 {
-				r.Errorf("%+v: %d loads, and the gaps are %v", test, r.loads, gaps)
-			}
+			r.with(func() {
+				if gaps := r.gaps(); slices.Max(gaps) != test.widest || len(r.batches) > test.mostBatches || r.loads != 1 {
+					r.Errorf("%+v: %d loads, and the gaps are %v", test, r.loads, gaps)
+				}
+			})
 			r.pass(2 * test.widest)
 			r.change()
 			r.pass(100 * time.Millisecond)
