@@ -15,9 +15,9 @@ import (
 // maxForKubectl keeps its pipeline within memory: at 100,000 it needs over 16 GiB.
 const maxForKubectl = 20_000
 
-// turns is how often a list is timed. One of a large cluster is long enough to
-// even out the noise by itself.
-func turns(b testing.TB) int { return max(1, min(5, 50_000/objects(b))) }
+// turns is how often a list is timed. The server's own time varies by half from
+// one list to the next, even with 100,000 objects.
+const turns = 5
 
 func profileFor(group, kind string) string {
 	return fmt.Sprintf("apiVersion: kollect.dev/v1alpha1\nkind: KollectProfile\nmetadata: {name: workloads}\nspec:\n  targetGVK: {group: %s, version: v1, kind: %s}%s", group, kind, fourAttributes)
@@ -40,7 +40,7 @@ func againstDownload(b *testing.B, cluster *kubetest.Cluster, path, config strin
 		downloads []time.Duration
 		runs      []cost
 	)
-	for range turns(b) {
+	for range turns {
 		took, _ := download(b, cluster, path)
 		downloads, runs = append(downloads, took), append(runs, collectOnce(b, cluster, config, objects(b)))
 	}
@@ -104,7 +104,7 @@ func BenchmarkCollectManyTargets(b *testing.B) {
 	rows := objects(b) / namespaces * targets
 	for b.Loop() {
 		var one, many []cost
-		for range turns(b) {
+		for range turns {
 			one, many = append(one, collectOnce(b, cluster, profile+target("all", names...), rows)), append(many, collectOnce(b, cluster, profile+each, rows))
 		}
 		b.ReportMetric(typical(one).peakMiB, "one-target-MiB")

@@ -149,7 +149,7 @@ func BenchmarkOperatorFirstExport(b *testing.B) {
 			downloads []time.Duration
 			runs      []cost
 		)
-		for range turns(b) {
+		for range turns {
 			took, _ := download(b, in.cluster, deploymentsPath)
 			_, err := in.database.Exec(b.Context(), "DROP SCHEMA IF EXISTS bench CASCADE")
 			check(b, err)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"slices"
 	"testing"
 	"time"
 
@@ -31,7 +30,6 @@ func BenchmarkResourcesList(b *testing.B) {
 	} {
 		b.Run(kind.name, func(b *testing.B) {
 			resourcesCreate(b, cluster, kind.path, kind.manifest)
-			const turns = 3
 			var ours, theirs []time.Duration
 			for b.Loop() {
 				for range turns {
@@ -41,12 +39,9 @@ func BenchmarkResourcesList(b *testing.B) {
 					ours = append(ours, resourcesTime(b, user.Command("resources", kind.name+":default/*")))
 				}
 			}
-			median := func(times []time.Duration) float64 {
-				return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
-			}
-			b.ReportMetric(median(ours), "kollect-s")
-			b.ReportMetric(median(theirs), "kubectl-s")
-			b.ReportMetric(median(ours)/median(theirs), "kollect/kubectl")
+			b.ReportMetric(median(ours).Seconds(), "kollect-s")
+			b.ReportMetric(median(theirs).Seconds(), "kubectl-s")
+			b.ReportMetric(median(ours).Seconds()/median(theirs).Seconds(), "kollect/kubectl")
 		})
 	}
 }
