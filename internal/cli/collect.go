@@ -197,7 +197,7 @@ func (f *collectFlags) chooseRecords(out printer.Stream) (err error) {
 			summary.Note(out, "standard input has no name, so its rows are only printed; --cluster NAME records them")
 		}
 	}
-	f.job.SkipSinks = f.printing
+	f.job.Printed = f.printing
 	f.job.Recall = summary.MaxChangesNamed
 	f.job.Store, err = f.storePath()
 	return err

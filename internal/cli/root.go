@@ -53,6 +53,8 @@ func Main() int {
 		return exitComplete
 	case errors.Is(err, errFindings):
 		return exitFindings
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		stderr(root).Errorf("interrupted")
 	case !errors.Is(err, errReported):
 		stderr(root).Errorf("%v", err)
 	}

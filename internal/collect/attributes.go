@@ -17,7 +17,7 @@ func attributesToCheck(spec *compiled.Target) map[string]struct{} {
 		return nil
 	}
 	names := map[string]struct{}{}
-	for name := range spec.Profile.Program.Definitions() {
+	for _, name := range spec.Profile.Program.Attributes() {
 		names[name] = struct{}{}
 	}
 	return names
@@ -26,6 +26,10 @@ func attributesToCheck(spec *compiled.Target) map[string]struct{} {
 func (t *target) noteAttributes(c *Collector, row *inventory.Row) {
 	if row == nil || len(t.emptyAttributes) == 0 {
 		return
+	}
+	// A stub comes from an earlier run, which had cleared them all.
+	if row.Attributes.IsZero() {
+		clear(t.emptyAttributes)
 	}
 	// Attributes that we encoded always parse.
 	_ = format.EachAttribute(row, func(name []byte, value jsontext.Value) {

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kollect/kollect/internal/collect/seen"
 	"github.com/kollect/kollect/internal/config/compiled"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/source"
@@ -40,6 +41,9 @@ type Options struct {
 	Resync time.Duration
 	// Workers bounds how many objects are extracted at once; 0 means GOMAXPROCS.
 	Workers int
+	// Seen, if not nil, lets lists pass over unchanged objects, whose rows may then
+	// be stubs. It is for a single run.
+	Seen *seen.Cache
 	// OnChange is told that a target's status may have changed. It must not block.
 	OnChange func(inventory.TargetID)
 }

@@ -140,13 +140,28 @@ func (w *sharedWatch) listFor(ctx context.Context, readers *subscribers, namespa
 	began := time.Now()
 	var results batch
 	query := w.queryFor(readers, namespace, at)
-	version, err := source.List(ctx, w.collector.source, query, func() { results = batch{} }, func(object source.Object) {
-		w.examine(readers, object, false, func(result extracted) {
-			// Whatever is left out here counts as not seen, which ends its row too.
-			if result.fate != unmatched {
-				w.add(ctx, &results, result)
+	unchanged := w.collector.recognizerFor(readers)
+	keep := func(result extracted) {
+		// Whatever is left out here counts as not seen, which ends its row too.
+		if result.fate != unmatched {
+			unchanged.note(result)
+			w.add(ctx, &results, result)
+		}
+	}
+	if unchanged != nil {
+		query.Skip = func(encoded []byte, identity source.Object) bool {
+			known, isKnown := unchanged.recognize(encoded, identity)
+			if isKnown {
+				w.count(identity)
 			}
-		})
+			for _, result := range known {
+				keep(result)
+			}
+			return isKnown
+		}
+	}
+	version, err := source.List(ctx, w.collector.source, query, func() { results = batch{} }, func(object source.Object) {
+		w.examine(readers, object, false, keep)
 	})
 	w.collector.report(ctx, func() {
 		if err != nil {
@@ -201,14 +216,18 @@ func (w *sharedWatch) observe(ctx context.Context, object source.Object, deleted
 }
 
 func (w *sharedWatch) examine(readers *subscribers, obj source.Object, deleted bool, emit func(extracted)) {
+	w.count(obj)
 	c := w.collector
-	c.read.Add(1)
-	w.inhabited[object.StringAt(obj, "metadata", "namespace")] = true
 	c.waiting.Add(1)
 	c.workers <- struct{}{}
 	c.waiting.Add(-1)
 	defer func() { <-c.workers }()
 	readers.examine(obj, deleted, emit)
+}
+
+func (w *sharedWatch) count(obj source.Object) {
+	w.collector.read.Add(1)
+	w.inhabited[object.StringAt(obj, "metadata", "namespace")] = true
 }
 
 // batch gathers the results of a list, or of one event, to record them at once.

@@ -2,6 +2,7 @@ package collect
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/kollect/kollect/internal/config/compiled"
@@ -24,6 +25,8 @@ type subscribers struct {
 	mask        *fieldmask.Mask
 	// selector is for the server, if all the subscriptions agree on one.
 	selector string
+	// sharesPrograms is set if two of the targets have equal profiles.
+	sharesPrograms bool
 }
 
 func newSubscribers(resource source.Resource, subscriptions []*subscription) *subscribers {
@@ -38,8 +41,9 @@ func newSubscribers(resource source.Resource, subscriptions []*subscription) *su
 		all.byNamespace[s.namespace] = append(all.byNamespace[s.namespace], s)
 		specs[s.spec] = true
 	}
-	selectors := map[string]bool{}
+	selectors, programs := map[string]bool{}, map[string]bool{}
 	for spec := range specs {
+		programs[spec.Profile.Program.Fingerprint()] = true
 		all.mask = fieldmask.Union(all.mask, spec.Mask())
 		all.selector = ""
 		if spec.Labels != nil {
@@ -50,6 +54,7 @@ func newSubscribers(resource source.Resource, subscriptions []*subscription) *su
 	if len(selectors) > 1 {
 		all.selector = ""
 	}
+	all.sharesPrograms = len(programs) < len(specs)
 	return all
 }
 
@@ -98,22 +103,30 @@ type extracted struct {
 // examine emits a result for each subscription to the object's namespace.
 func (all *subscribers) examine(obj source.Object, deleted bool, emit func(extracted)) {
 	identity := identify(obj, all.resource)
-	var shared sharedExtractions
-	for _, namespace := range [...]string{identity.Namespace, otherNamespaces} {
-		for _, s := range all.byNamespace[namespace] {
-			if governing(all.siblings[s], identity.Namespace) != s {
-				continue
+	shared := sharedExtractions{isUseful: all.sharesPrograms}
+	for s := range all.of(identity.Namespace) {
+		result := extracted{subscription: s, key: objectKey{identity.Namespace, identity.UID}}
+		switch {
+		case !deleted:
+			s.extract(obj, identity, &shared, &result)
+		case all.selector == "":
+			result.fate = gone
+		default:
+			result.fate = fateOfUnseen(s.spec)
+		}
+		emit(result)
+	}
+}
+
+// of yields the subscriptions under which a namespace is read.
+func (all *subscribers) of(namespace string) iter.Seq[*subscription] {
+	return func(yield func(*subscription) bool) {
+		for _, name := range [...]string{namespace, otherNamespaces} {
+			for _, s := range all.byNamespace[name] {
+				if governing(all.siblings[s], namespace) == s && !yield(s) {
+					return
+				}
 			}
-			result := extracted{subscription: s, key: objectKey{identity.Namespace, identity.UID}}
-			switch {
-			case !deleted:
-				s.extract(obj, identity, &shared, &result)
-			case all.selector == "":
-				result.fate = gone
-			default:
-				result.fate = fateOfUnseen(s.spec)
-			}
-			emit(result)
 		}
 	}
 }
@@ -193,6 +206,7 @@ const maxSharedBytes = 4 << 20
 
 // sharedExtractions lets targets with equal profiles share the work on one object.
 type sharedExtractions struct {
+	isUseful  bool
 	byProgram map[string]extraction
 	bytes     int
 }
@@ -208,7 +222,7 @@ func (s *sharedExtractions) extract(program *extract.Program, obj source.Object)
 		return result
 	}
 	result.Result, result.attributes = program.ExtractPacked(obj)
-	if s.bytes <= maxSharedBytes {
+	if s.isUseful && s.bytes <= maxSharedBytes {
 		if s.byProgram == nil {
 			s.byProgram = map[string]extraction{}
 		}

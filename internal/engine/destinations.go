@@ -44,7 +44,7 @@ func (r *Run) exportsOf(each files.Inventory, writer inventory.Writer) (exports 
 		options := directory.Options{Format: r.Format, MaxBytes: int(each.MaxBytes)}
 		local("directory", r.Directory, sink.PaceSnapshot, func() (sink.Sink, error) { return directory.Open(r.Directory, name, each.ID, options) })
 	}
-	if r.SkipSinks {
+	if r.Printed {
 		return exports
 	}
 	of := all.Inventory{ID: each.ID, Generation: each.Generation, Writer: writer, TakeOver: r.TakeOver, Sinks: each.Sinks}

@@ -33,8 +33,8 @@ type Job struct {
 	// Store and Directory are empty for none. Format is the directory's.
 	Store, Directory string
 	Format           format.Format
-	// SkipSinks leaves out the sinks of the configuration.
-	SkipSinks bool
+	// Printed says that the caller prints the rows, in place of the configuration's sinks.
+	Printed bool
 	// Recall is export.Destination's, for the store.
 	Recall int
 
@@ -74,23 +74,25 @@ func (r *Run) ObjectsRead() int64 {
 // Once reads the origin, and writes what it read to every destination. Its only
 // error is the end of ctx.
 func (r *Run) Once(ctx context.Context) (Result, error) {
-	result, err := r.readAndExport(ctx, Result{})
+	earlier := r.openEarlierRun(ctx)
+	defer earlier.close()
+	result, err := r.readAndExport(ctx, earlier, Result{})
 	// Files are read once, so another try would bring nothing newer.
 	for reads := 1; err == nil && result.superseded() && r.Origin.Input == nil && reads < maxReads; reads++ {
-		result, err = r.readAndExport(ctx, result)
+		result, err = r.readAndExport(ctx, earlierRun{}, result)
 	}
 	return result, err
 }
 
-// readAndExport leaves alone the destinations that an earlier try is done with.
-func (r *Run) readAndExport(ctx context.Context, earlier Result) (Result, error) {
+// readAndExport leaves alone the destinations that the last try is done with.
+func (r *Run) readAndExport(ctx context.Context, earlier earlierRun, lastTry Result) (Result, error) {
 	var (
 		writer      inventory.Writer
 		unreachable error
 		working     sync.WaitGroup
 	)
 	working.Go(func() { writer, unreachable = r.Origin.identify(ctx) })
-	current := r.prepare(ctx, false)
+	current := r.prepare(ctx, collect.Options{Seen: earlier.cache})
 	err := current.Once(ctx)
 	working.Wait()
 	if err != nil {
@@ -117,29 +119,30 @@ func (r *Run) readAndExport(ctx context.Context, earlier Result) (Result, error)
 		exports[i] = r.exportsOf(r.Config.Inventories[i], writer)
 		for j := range exports[i] {
 			to := &exports[i][j]
-			if done, isDone := earlier.finished(i, j); isDone {
+			if done, isDone := lastTry.finished(i, j); isDone {
 				*to = done
 				continue
 			}
+			to.Destination = earlier.adapt(r.Config.Inventories[i].ID, to.Destination)
 			to.OnlyIfWritten = readNothing
 			working.Go(func() { to.Result, to.Err = export.Once(ctx, table, to.Destination, r.DryRun) })
 		}
 	}
 	working.Wait()
-	return r.result(current, exports, unreachable), ctx.Err()
+	result := r.result(current, exports, unreachable)
+	earlier.save(result.Targets)
+	return result, ctx.Err()
 }
 
-// prepare returns an engine that has the job's targets and inventories.
-func (r *Run) prepare(ctx context.Context, follow bool) *read {
-	options := collect.Options{
-		Follow:           follow,
-		Within:           r.Namespaces,
-		Fallback:         r.fallbackNamespaces(ctx),
-		PruneAbsentKinds: r.Prune,
-		InDoubt:          r.Origin.Input != nil && len(r.Origin.Input.Suspects) > 0,
-		ReadAt:           r.Origin.readAt,
-		Resync:           12 * time.Hour,
-	}
+// prepare returns an engine that has the job's targets and inventories. It adds
+// the job's terms to the options.
+func (r *Run) prepare(ctx context.Context, options collect.Options) *read {
+	options.Within = r.Namespaces
+	options.Fallback = r.fallbackNamespaces(ctx)
+	options.PruneAbsentKinds = r.Prune
+	options.InDoubt = r.Origin.Input != nil && len(r.Origin.Input.Suspects) > 0
+	options.ReadAt = r.Origin.readAt
+	options.Resync = 12 * time.Hour
 	current := &read{Engine: New(r.Origin.source, Options{Collect: options})}
 	for _, target := range r.Config.Targets {
 		current.SetTarget(r.adjusted(target))

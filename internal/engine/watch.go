@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kollect/kollect/internal/collect"
 	"github.com/kollect/kollect/internal/export"
 	"github.com/kollect/kollect/internal/inventory"
 )
@@ -37,7 +38,7 @@ func (r *Run) Watch(ctx context.Context, observer Observer, extra ...export.Dest
 	if ctx.Err() != nil {
 		return Result{Err: ctx.Err()}
 	}
-	current := r.prepare(ctx, true)
+	current := r.prepare(ctx, collect.Options{Follow: true})
 	current.pin.Writer = writer
 	if writer.ID != "" {
 		current.pin.Identify = r.Origin.identify

@@ -56,6 +56,10 @@ func (e *Exporter) checkCurrent(contents sink.Contents, delta inventory.Delta, c
 		e.table.Witness().Refresh(later)
 		return ErrSuperseded
 	}
+	writesStub := func(change inventory.Change) bool { return change.After != nil && change.After.Attributes.IsZero() }
+	if e.destination.HasStubs && slices.ContainsFunc(changes, writesStub) {
+		return ErrSuperseded
+	}
 	return nil
 }
 

@@ -39,6 +39,9 @@ type Destination struct {
 	// read, but starts no inventory: an empty one would only mislead, and would
 	// claim the cluster's name for a writer that may be a typing mistake.
 	OnlyIfWritten bool
+	// HasStubs says that the table may hold stubs, which the store gave a moment
+	// ago. If the store has lost one since, the table must be read again.
+	HasStubs bool
 	// SignsOff has Worker.Stop record that the watch ended on purpose, so that
 	// the time after it does not count as an outage.
 	SignsOff bool

@@ -11,8 +11,7 @@ import (
 // sinkState is our record of what a sink holds. It does no I/O. It is moved
 // ahead before a batch is sent, and so must be loaded anew if the batch is given up.
 type sinkState struct {
-	rows   map[inventory.Key]*inventory.Row
-	rowsOf map[inventory.TargetID]int
+	rows inventory.RowMap
 	// carried are the rows that the table lacks, which wait for proof.
 	carried map[inventory.Key]struct{}
 	// tooLarge are the table's rows that the sink could not take.
@@ -27,8 +26,7 @@ type sinkState struct {
 
 func newSinkState(contents sink.Contents) *sinkState {
 	s := &sinkState{
-		rows:     make(map[inventory.Key]*inventory.Row, len(contents.Rows)),
-		rowsOf:   map[inventory.TargetID]int{},
+		rows:     inventory.RowMap{},
 		carried:  map[inventory.Key]struct{}{},
 		tooLarge: map[inventory.Key]*inventory.Row{},
 		state:    sink.State{Writer: contents.Writer, Coverage: slices.Clone(contents.Coverage).Sort()},
@@ -44,31 +42,27 @@ func (s *sinkState) isEmpty() bool { return len(s.rows) == 0 && len(s.state.Cove
 
 // set records a row, or with nil the lack of one.
 func (s *sinkState) set(key inventory.Key, row *inventory.Row) {
-	countBefore := s.rowsOf[key.Target]
-	count := countBefore
-	if before := s.rows[key]; before != nil {
+	hadRows := s.rows.HasRowsOf(key.Target)
+	if before := s.rows.Get(key); before != nil {
 		s.state.Digest.Remove(before.Hash)
-		count--
 	}
 	if row == nil {
-		delete(s.rows, key)
+		s.rows.Delete(key)
 		delete(s.carried, key)
 	} else {
-		s.rows[key] = row
+		s.rows.Put(row)
 		s.state.Digest.Add(row.Hash)
-		count++
 	}
-	s.rowsOf[key.Target] = count
 	// Some coverage is written only for a target that has rows.
-	s.replan = s.replan || (countBefore > 0) != (count > 0)
+	s.replan = s.replan || hadRows != s.rows.HasRowsOf(key.Target)
 }
 
 // hasObject reports whether any target has a current row for the object.
 func (s *sinkState) hasObject(uid string) bool {
-	for target := range s.rowsOf {
+	for target := range s.rows {
 		key := inventory.Key{Target: target, UID: uid}
 		_, carried := s.carried[key]
-		if s.rows[key] != nil && !carried {
+		if s.rows.Get(key) != nil && !carried {
 			return true
 		}
 	}
@@ -85,14 +79,14 @@ func (s *sinkState) advance(delta inventory.Delta) []inventory.Change {
 			delete(s.tooLarge, now.Key)
 			s.replan = true
 		}
-		held := s.rows[now.Key]
+		held := s.rows.Get(now.Key)
 		switch {
 		case held == nil:
 		case now.Row == nil:
 			s.carried[now.Key] = struct{}{}
 		case now.Row.Hash == held.Hash:
 			// Sharing the table's row lets go of the copy that was loaded.
-			s.rows[now.Row.Key()] = now.Row
+			s.rows.Put(now.Row)
 		}
 	}
 	for _, change := range changes {
@@ -122,7 +116,7 @@ func (s *sinkState) refuse(changes []inventory.Change, keys []inventory.Key) []i
 		return changes
 	}
 	for _, key := range keys {
-		s.tooLarge[key] = s.rows[key]
+		s.tooLarge[key] = s.rows.Get(key)
 	}
 	s.replan = true
 	return slices.DeleteFunc(slices.Clone(changes), func(change inventory.Change) bool {
@@ -148,12 +142,11 @@ func (s *sinkState) cover(evidence inventory.Evidence) bool {
 	if evidence.InDoubt {
 		// Doubt matters only where it keeps a row from ending.
 		for key := range s.carried {
-			evidence.Coverage = withGapAt(evidence.Coverage, s.rows[key], inventory.ReasonInputUnreadable)
+			evidence.Coverage = withGapAt(evidence.Coverage, s.rows.Get(key), inventory.ReasonInputUnreadable)
 		}
 	}
 	before := s.state.Coverage
-	hasRows := func(target inventory.TargetID) bool { return s.rowsOf[target] > 0 }
-	s.state.Coverage, s.state.Fresh = inventory.PlanCoverage(before, hasRows, evidence)
+	s.state.Coverage, s.state.Fresh = inventory.PlanCoverage(before, s.rows.HasRowsOf, evidence)
 	s.state.Targets = nil
 	if evidence.UnknownTargets == inventory.EndUnknownTargets && len(evidence.Within) == 0 {
 		s.state.Targets = append([]inventory.TargetID{}, evidence.Targets...)
@@ -173,9 +166,9 @@ func withGapAt(coverage inventory.Coverage, row *inventory.Row, reason string) i
 
 // retire records the end of the inventory, and returns the endings.
 func (s *sinkState) retire() []inventory.Change {
-	ended := inventory.Delta{Observed: make([]inventory.Observation, 0, len(s.rows))}
-	for key := range s.rows {
-		ended.Observed = append(ended.Observed, inventory.Observation{Key: key, Cause: inventory.NoLongerCollected})
+	ended := inventory.Delta{Observed: make([]inventory.Observation, 0, s.rows.Len())}
+	for row := range s.rows.All() {
+		ended.Observed = append(ended.Observed, inventory.Observation{Key: row.Key(), Cause: inventory.NoLongerCollected})
 	}
 	s.state.Coverage = nil
 	s.state.Fresh = nil

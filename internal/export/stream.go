@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/kollect/kollect/internal/inventory"
@@ -40,14 +39,14 @@ func (e *Exporter) resumeStream(ctx context.Context, result *Result) error {
 }
 
 // sentToStream returns the rows that a consumer may have of the present epoch.
-func (e *Exporter) sentToStream() map[inventory.Key]*inventory.Row {
+func (e *Exporter) sentToStream() inventory.RowMap {
 	if !e.isStream() {
 		return nil
 	}
-	sent := maps.Clone(e.held.rows)
+	sent := inventory.NewRowMap(slices.Collect(e.held.rows.All())...)
 	if e.stream.unacknowledged != nil {
 		for _, change := range e.stream.unacknowledged.Changes {
-			sent[change.Row().Key()] = change.Row()
+			sent.Put(change.Row())
 		}
 	}
 	return sent
@@ -55,19 +54,19 @@ func (e *Exporter) sentToStream() map[inventory.Key]*inventory.Row {
 
 // beginEpoch returns every row as news. The epoch starts empty, but an ending
 // that was seen in the last one must still go out.
-func (e *Exporter) beginEpoch(sent map[inventory.Key]*inventory.Row) inventory.Delta {
+func (e *Exporter) beginEpoch(sent inventory.RowMap) inventory.Delta {
 	delta := e.takeWith(func() inventory.Delta { return e.cursor.TakeAll(sent) })
 	for _, now := range delta.Observed {
 		if now.Cause != "" {
-			e.held.set(now.Key, sent[now.Key])
+			e.held.set(now.Key, sent.Get(now.Key))
 		}
 	}
 	return delta
 }
 
 // assumeSent counts every row that a consumer could have as held by the stream.
-func (e *Exporter) assumeSent(sent map[inventory.Key]*inventory.Row) {
-	for _, row := range slices.AppendSeq(e.table.Snapshot().Rows, maps.Values(sent)) {
+func (e *Exporter) assumeSent(sent inventory.RowMap) {
+	for _, row := range slices.AppendSeq(e.table.Snapshot().Rows, sent.All()) {
 		e.held.set(row.Key(), row)
 	}
 }

@@ -70,6 +70,8 @@ func (e *Exporter) sync(ctx context.Context, result *Result) error {
 		}
 		result.FormerNames = formerNames(contents, e.destination.Writer)
 	}
+	// After a load every row was observed, and the write needs that memory.
+	delta.Observed = endings(delta.Observed)
 	e.explainEndings(ctx, changes)
 	e.recall(ctx, changes)
 
@@ -292,12 +294,26 @@ func (e *Exporter) send(ctx context.Context, batch sink.Batch) (sink.Receipt, er
 	return e.sink.Apply(ctx, batch)
 }
 
-// undelivered cuts a delta down to the keys that the sink still needs.
-func undelivered(delta inventory.Delta, changes []inventory.Change) inventory.Delta {
-	needed := make(map[inventory.Key]bool, len(changes))
-	for _, change := range changes {
-		needed[change.Row().Key()] = true
+// endings returns the observations that hold the proof of one.
+func endings(observed []inventory.Observation) (seen []inventory.Observation) {
+	for _, now := range observed {
+		if now.Cause != "" {
+			seen = append(seen, now)
+		}
 	}
-	delta.Observed = slices.DeleteFunc(delta.Observed, func(now inventory.Observation) bool { return !needed[now.Key] })
+	return seen
+}
+
+// undelivered returns a delta of the keys that the sink still needs.
+func undelivered(delta inventory.Delta, changes []inventory.Change) inventory.Delta {
+	causes := map[inventory.Key]inventory.Cause{}
+	for _, now := range endings(delta.Observed) {
+		causes[now.Key] = now.Cause
+	}
+	delta.Observed = make([]inventory.Observation, len(changes))
+	for i, change := range changes {
+		key := change.Row().Key()
+		delta.Observed[i] = inventory.Observation{Key: key, Cause: causes[key]}
+	}
 	return delta
 }

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kollect/kollect/internal/extract/budget"
 	"github.com/kollect/kollect/internal/extract/scrub"
+	"github.com/kollect/kollect/internal/object"
 	"github.com/kollect/kollect/internal/object/fieldmask"
 )
 
@@ -54,21 +56,32 @@ type subject struct {
 	// unscrubbed is only for the functions that give names and digests.
 	unscrubbed map[string]any
 	digestKey  []byte
+	// scratch holds the scrubbed copy.
+	scratch *object.Scratch
+}
+
+var scratches = sync.Pool{New: func() any { return new(object.Scratch) }}
+
+// close ends the life of all that expressions saw.
+func (s *subject) close() {
+	s.scratch.Reset()
+	scratches.Put(s.scratch)
 }
 
 // admit scrubs an object. Of a Secret's data, scrubbing leaves the keys. Without
 // the opt-in expressions do not see even those, and with it they see the values
 // too, unless the row also embeds the Secret.
 // The object may hold more than the mask, for the sake of other profiles.
-func (g guard) admit(object map[string]any, mask *fieldmask.Mask) *subject {
-	clean := g.scrubber.Within(mask, g.kind, object)
-	s := &subject{visible: clean, embeddable: clean, release: lazyRelease{holder: object, scrubber: g.scrubber}}
+func (g guard) admit(obj map[string]any, mask *fieldmask.Mask) *subject {
+	scratch := scratches.Get().(*object.Scratch)
+	clean := g.scrubber.Within(mask, g.kind, obj, scratch)
+	s := &subject{visible: clean, embeddable: clean, release: lazyRelease{holder: obj, scrubber: g.scrubber}, scratch: scratch}
 	if g.kind != secretKind || g.optedIn && g.isResource {
 		return s
 	}
 	s.visible = maps.Clone(clean)
 	for _, field := range secretFields {
-		data, present := object[field]
+		data, present := obj[field]
 		if present && g.optedIn {
 			s.visible[field] = data
 		} else {

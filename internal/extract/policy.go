@@ -51,5 +51,6 @@ func (p *Policy) Mask() *fieldmask.Mask { return p.mask }
 func (p *Policy) Match(object map[string]any, account *budget.Budget) (bool, error) {
 	account.Next()
 	subject := p.guard.admit(object, p.mask)
+	defer subject.close()
 	return p.condition.HoldsWithin(subject, account)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -168,6 +169,14 @@ func withoutPruned(mask *fieldmask.Mask, export *ResourceExport) *fieldmask.Mask
 // Definitions is the Provenance.Definitions of every row. Do not change it.
 func (p *Program) Definitions() map[string]string { return p.managers.unmanaged.Definitions }
 
+// Defines reports whether a row was worked out as the program would.
+func (p *Program) Defines(row *inventory.Row) bool {
+	return row.Provenance != nil && maps.Equal(row.Provenance.Definitions, p.Definitions())
+}
+
+// Embeds reports whether a row holds its object, as in Resource mode.
+func (p *Program) Embeds() bool { return p.embedded != "" }
+
 // Attributes returns the names of the attributes, sorted. Do not change it.
 func (p *Program) Attributes() []string { return p.managers.names }
 
@@ -198,6 +207,7 @@ func (p *Program) ExtractPacked(obj map[string]any) (Result, inventory.Text) {
 
 func (p *Program) extract(obj map[string]any, buffer []byte) Result {
 	subject := p.guard.admit(obj, p.scrubbed)
+	defer subject.close()
 	subject.unscrubbed, subject.digestKey = obj, p.digestKey
 	attributes := append(buffer, '{')
 	var failures []byte

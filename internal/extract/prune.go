@@ -2,9 +2,10 @@ package extract
 
 import (
 	"errors"
-	"maps"
 	"strconv"
 	"strings"
+
+	"github.com/kollect/kollect/internal/object"
 )
 
 // removal is a tree of locations, by member name or decimal index. A nil child
@@ -25,16 +26,20 @@ func (r removal) add(location []string) {
 	}
 }
 
-// from returns a copy of value without the locations. Missing ones are ignored.
-func (r removal) from(value any) any {
+// from returns value without the locations, and does not change it. Missing
+// ones are ignored.
+func (r removal) from(value any, scratch *object.Scratch) any {
+	if len(r) == 0 {
+		return value
+	}
 	switch value := value.(type) {
 	case map[string]any:
-		kept := maps.Clone(value)
-		for name, child := range r {
-			if member, present := value[name]; present && child != nil {
-				kept[name] = child.from(member)
-			} else {
-				delete(kept, name)
+		kept := scratch.Map()
+		for name, member := range value {
+			if child, touched := r[name]; !touched {
+				kept[name] = member
+			} else if child != nil {
+				kept[name] = child.from(member, scratch)
 			}
 		}
 		return kept
@@ -44,7 +49,7 @@ func (r removal) from(value any) any {
 			if child, touched := r[strconv.Itoa(i)]; !touched {
 				kept = append(kept, element)
 			} else if child != nil {
-				kept = append(kept, child.from(element))
+				kept = append(kept, child.from(element, scratch))
 			}
 		}
 		return kept

@@ -3,7 +3,6 @@ package extract
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/kollect/kollect/internal/extract/jsonpath"
@@ -118,9 +117,13 @@ func (r *resourceValue) includes(field string) bool {
 }
 
 func (r *resourceValue) appendValue(dst []byte, from *subject) ([]byte, error) {
-	sections := maps.Clone(from.embeddable)
-	maps.DeleteFunc(sections, func(field string, _ any) bool { return !r.includes(field) })
-	obj := r.pointers.from(sections)
+	sections := from.scratch.Map()
+	for field, value := range from.embeddable {
+		if r.includes(field) {
+			sections[field] = value
+		}
+	}
+	obj := r.pointers.from(sections, from.scratch)
 
 	matched := removal{}
 	for _, path := range r.paths {
@@ -132,5 +135,5 @@ func (r *resourceValue) appendValue(dst []byte, from *subject) ([]byte, error) {
 			matched.add(location)
 		}
 	}
-	return object.Append(dst, matched.from(obj))
+	return object.Append(dst, matched.from(obj, from.scratch))
 }

@@ -72,22 +72,22 @@ func (c *Cursor) Take() Delta {
 	defer c.table.mu.Unlock()
 	observed := make([]Observation, 0, len(c.touched))
 	for key, cause := range c.touched {
-		observed = append(observed, Observation{key, c.table.rows[key], cause})
+		observed = append(observed, Observation{key, c.table.rows.Get(key), cause})
 	}
 	return c.advance(observed)
 }
 
 // TakeAll is Take for every key, changed or not, that the table or held has.
 // A reader needs it at first, and when new evidence may prove held rows absent.
-func (c *Cursor) TakeAll(held map[Key]*Row) Delta {
+func (c *Cursor) TakeAll(held RowMap) Delta {
 	c.table.mu.Lock()
 	defer c.table.mu.Unlock()
-	observed := make([]Observation, 0, len(c.table.rows))
-	for key, row := range c.table.rows {
-		observed = append(observed, Observation{Key: key, Row: row})
+	observed := make([]Observation, 0, c.table.digest.Count)
+	for row := range c.table.rows.All() {
+		observed = append(observed, Observation{Key: row.Key(), Row: row})
 	}
-	for key := range held {
-		if c.table.rows[key] == nil {
+	for row := range held.All() {
+		if key := row.Key(); c.table.rows.Get(key) == nil {
 			observed = append(observed, Observation{Key: key, Cause: c.touched[key]})
 		}
 	}

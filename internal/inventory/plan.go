@@ -46,11 +46,11 @@ type Observation struct {
 
 // Plan returns, in row order, the changes that bring held in line with the
 // observations. It is the only place that decides to end a row.
-func Plan(held map[Key]*Row, observed []Observation, evidence Evidence) []Change {
+func Plan(held RowMap, observed []Observation, evidence Evidence) []Change {
 	// At least the keys that held lacks are likely to be new rows.
-	changes := slices.Grow([]Change(nil), max(len(observed)-len(held), 0))
+	changes := slices.Grow([]Change(nil), max(len(observed)-held.Len(), 0))
 	for _, now := range observed {
-		before := held[now.Key]
+		before := held.Get(now.Key)
 		switch {
 		case now.Row != nil:
 			if before == nil || !SameRow(before, now.Row) {

@@ -51,7 +51,7 @@ func TestARowLeavesOnlyOnProof(t *testing.T) {
 			if test.deleted {
 				observed.Cause = Deleted
 			}
-			changes := Plan(map[Key]*Row{held.Key(): held}, []Observation{observed}, test.evidence)
+			changes := Plan(NewRowMap(held), []Observation{observed}, test.evidence)
 			if leaves := len(changes) == 1 && changes[0].After == nil; leaves != test.leaves {
 				t.Errorf("the row leaves = %v", leaves)
 			}
@@ -65,7 +65,7 @@ func TestOnlyRowsThatDifferAreWrittenAndInOrder(t *testing.T) {
 	for _, now := range []*Row{after, same, added} {
 		observed = append(observed, Observation{Key: now.Key(), Row: now})
 	}
-	got := Plan(map[Key]*Row{same.Key(): row(web, "a", "1", "{}"), before.Key(): before}, observed, Evidence{})
+	got := Plan(NewRowMap(row(web, "a", "1", "{}"), before), observed, Evidence{})
 	if diff := cmp.Diff([]Change{{After: added}, {Before: before, After: after}}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -142,7 +142,7 @@ func TestARowIsCalledDeletedOnlyIfEveryObjectWouldHaveOne(t *testing.T) {
 			evidence := Evidence{Coverage: Coverage{entry(web, "*", Complete)}, Targets: []TargetID{web}, Described: []TargetInfo{{ID: web, Kind: "Pod"}}}
 			test.edit(&evidence)
 			held := row(web, "a", "1", "{}")
-			got := Plan(map[Key]*Row{held.Key(): held}, []Observation{{Key: held.Key()}}, evidence)
+			got := Plan(NewRowMap(held), []Observation{{Key: held.Key()}}, evidence)
 			if diff := cmp.Diff([]Change{{Before: held, Cause: test.want}}, got); diff != "" {
 				t.Error(diff)
 			}

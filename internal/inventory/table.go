@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -11,7 +10,7 @@ import (
 // One collector writes it; any number of cursors follow it.
 type Table struct {
 	mu       sync.RWMutex
-	rows     map[Key]*Row
+	rows     RowMap
 	digest   Digest
 	evidence Evidence
 	cursors  map[*Cursor]struct{}
@@ -20,7 +19,7 @@ type Table struct {
 
 // NewTable returns a table that has no rows and proves nothing.
 func NewTable() *Table {
-	return &Table{rows: map[Key]*Row{}, cursors: map[*Cursor]struct{}{}}
+	return &Table{rows: RowMap{}, cursors: map[*Cursor]struct{}{}}
 }
 
 // Update runs edit as one step: no reader sees evidence without the rows that
@@ -37,14 +36,14 @@ type Editor struct{ table *Table }
 // Put adds or replaces a row. An unchanged row ends the work.
 func (e Editor) Put(row *Row) {
 	t, key := e.table, row.Key()
-	before := t.rows[key]
+	before := t.rows.Get(key)
 	if before != nil {
 		if SameRow(before, row) {
 			return
 		}
 		t.digest.Remove(before.Hash)
 	}
-	t.rows[key] = row
+	t.rows.Put(row)
 	t.digest.Add(row.Hash)
 	t.mark(key, "")
 }
@@ -59,11 +58,11 @@ func (e Editor) Forget(key Key) { e.End(key, "") }
 // End removes a row from the table, and from the sinks if it has a cause.
 func (e Editor) End(key Key, cause Cause) {
 	t := e.table
-	before := t.rows[key]
+	before := t.rows.Get(key)
 	if before == nil {
 		return
 	}
-	delete(t.rows, key)
+	t.rows.Delete(key)
 	t.digest.Remove(before.Hash)
 	t.mark(key, cause)
 }
@@ -92,7 +91,7 @@ func (t *Table) mark(key Key, cause Cause) {
 func (t *Table) Same(held *Row) *Row {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	if own := t.rows[held.Key()]; own != nil && SameRow(held, own) {
+	if own := t.rows.Get(held.Key()); own != nil && SameRow(held, own) {
 		return own
 	}
 	return held
@@ -110,7 +109,7 @@ func (t *Table) CountByKind() map[string]int {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	counts := map[string]int{}
-	for _, row := range t.rows {
+	for row := range t.rows.All() {
 		counts[row.Kind]++
 	}
 	return counts
@@ -126,7 +125,7 @@ type Snapshot struct {
 // Snapshot returns the table as it is now.
 func (t *Table) Snapshot() Snapshot {
 	t.mu.RLock()
-	snapshot := Snapshot{slices.AppendSeq(make([]*Row, 0, len(t.rows)), maps.Values(t.rows)), t.digest, t.evidence}
+	snapshot := Snapshot{slices.AppendSeq(make([]*Row, 0, t.digest.Count), t.rows.All()), t.digest, t.evidence}
 	t.mu.RUnlock()
 	slices.SortFunc(snapshot.Rows, Compare)
 	return snapshot

@@ -146,9 +146,24 @@ func Append(dst []byte, value any) ([]byte, error) {
 
 // AppendString writes text as a JSON string, with U+FFFD for invalid UTF-8.
 func AppendString(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // the error only reports that replacement
-	return dst
+	for i := range len(text) {
+		if !needsNoEscape[text[i]] {
+			dst, _ = jsontext.AppendQuote(dst, text) // the error only reports that replacement
+			return dst
+		}
+	}
+	// Most texts need no escape, and the library's call costs more than they do.
+	dst = append(dst, '"')
+	dst = append(dst, text...)
+	return append(dst, '"')
 }
+
+var needsNoEscape = func() (set [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		set[c] = c != '"' && c != '\\'
+	}
+	return set
+}()
 
 func appendFloat(dst []byte, value float64) ([]byte, error) {
 	switch {

@@ -87,6 +87,10 @@ type Query struct {
 	// Borrow promises that a list's visit keeps no part of an object but its
 	// strings, so that the source may use the memory again.
 	Borrow bool
+	// Skip, if not nil, is asked before a list decodes an object, and can leave it
+	// out. It is lent the object's bytes, and what Identity keeps of it. Files do
+	// not ask it.
+	Skip func(encoded []byte, identity Object) bool
 }
 
 // Source lists objects. Its methods may be called concurrently.

@@ -46,8 +46,9 @@ type Config struct {
 	Targets     []*config.Target
 	Inventories []Inventory
 	Warnings    []string
-
-	compiler *config.Compiler
+	// DigestKey is nil if there is none.
+	DigestKey []byte
+	compiler  *config.Compiler
 }
 
 // Inventory is an inventory with the sinks that it may write to.
@@ -62,7 +63,8 @@ type Inventory struct {
 // loader compiles files.
 type loader struct {
 	*files
-	compiler *config.Compiler
+	compiler  *config.Compiler
+	digestKey []byte
 }
 
 func newLoader(ctx context.Context, options Options) (loader, error) {
@@ -78,7 +80,7 @@ func newLoader(ctx context.Context, options Options) (loader, error) {
 			return loader{}, err
 		}
 	}
-	l := loader{read, config.NewCompiler(policy, read)}
+	l := loader{read, config.NewCompiler(policy, read), policy.DigestKey}
 	l.implyTargets()
 	return l, nil
 }
@@ -104,7 +106,7 @@ func Load(ctx context.Context, options Options) (*Config, error) {
 		return nil, unique(l.errors).Err()
 	}
 	l.warnOfUnverifiedTLS(options.Backends)
-	cfg := &Config{compiler: l.compiler}
+	cfg := &Config{DigestKey: l.digestKey, compiler: l.compiler}
 	if err := l.addInventories(ctx, cfg); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package scrub
 import (
 	"slices"
 	"strings"
+
+	"github.com/kollect/kollect/internal/recent"
 )
 
 // level says how surely a name holds a credential. The higher it is, the fewer
@@ -79,6 +81,13 @@ func (s *Scrubber) meaningOf(name string) meaning {
 	if !hasStem(name) {
 		return meaning{}
 	}
+	return recentNames.Of(name, readName)
+}
+
+var recentNames recent.Cache[meaning]
+
+// readName weighs the words of a name that has a stem.
+func readName(name string) meaning {
 	if strings.HasPrefix(name, "checksum") || slices.Contains(referenceAnnotations, name) {
 		return meaning{describes: true}
 	}

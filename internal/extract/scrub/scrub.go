@@ -14,11 +14,11 @@ package scrub
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kollect/kollect/internal/object"
 	"github.com/kollect/kollect/internal/object/fieldmask"
 )
 
@@ -45,17 +45,17 @@ func New(extraKeys ...string) *Scrubber {
 
 // Resource returns a Kubernetes object without its credentials. The kind is
 // given apart, because an object that was decoded in part may not name it.
-func (s *Scrubber) Resource(kind schema.GroupKind, object map[string]any) map[string]any {
-	return s.Within(fieldmask.Whole, kind, object)
+func (s *Scrubber) Resource(kind schema.GroupKind, obj map[string]any) map[string]any {
+	return s.Within(fieldmask.Whole, kind, obj, nil)
 }
 
 // Within is Resource for a caller that reads only what a widened mask keeps.
-// Outside the mask, whatever is large is dropped instead of being scrubbed.
-func (s *Scrubber) Within(mask *fieldmask.Mask, kind schema.GroupKind, object map[string]any) map[string]any {
+// The rest is dropped instead of being scrubbed. The result may use the scratch.
+func (s *Scrubber) Within(mask *fieldmask.Mask, kind schema.GroupKind, obj map[string]any, scratch *object.Scratch) map[string]any {
 	if kind == secretKind {
-		object = closeSecret(object)
+		obj = closeSecret(obj)
 	}
-	clean, _ := s.members(object, place{read: mask})
+	clean, _ := s.members(obj, place{read: mask, scratch: scratch})
 	return clean
 }
 
@@ -72,7 +72,8 @@ type place struct {
 	key    string
 	inList bool
 	// read is what is read of the value. Here nil means all of it.
-	read *fieldmask.Mask
+	read    *fieldmask.Mask
+	scratch *object.Scratch
 	meaning
 }
 
@@ -121,17 +122,15 @@ func (s *Scrubber) object(object map[string]any, at place) (_ map[string]any, ch
 }
 
 func (s *Scrubber) members(object map[string]any, at place) (_ map[string]any, changed bool) {
+	if at.read != nil && !at.read.IsWhole() {
+		return s.readMembers(object, at), true
+	}
 	clean := object
 	for name, member := range object {
-		var read *fieldmask.Mask
 		isDropped := isAppliedCopy(name, member)
-		if at.read != nil && isLarge(member) {
-			read = at.read.Member(name)
-			isDropped = isDropped || read == nil
-		}
 		if !isDropped {
 			var differs bool
-			member, differs = s.member(object, name, member, at, read)
+			member, differs = s.member(object, name, member, at, nil)
 			if !differs {
 				continue
 			}
@@ -148,23 +147,23 @@ func (s *Scrubber) members(object map[string]any, at place) (_ map[string]any, c
 	return clean, changed
 }
 
-// isLarge reports whether scrubbing a value costs more than copying the object
-// that holds it, which dropping it takes.
-func isLarge(value any) bool {
-	switch value := value.(type) {
-	case map[string]any, []any:
-		return true
-	case string:
-		return len(value) > 128
+// readMembers returns only the members that are read.
+func (s *Scrubber) readMembers(object map[string]any, at place) map[string]any {
+	clean := at.scratch.Map()
+	for name, member := range object {
+		read := at.read.Member(name)
+		if read != nil && !isAppliedCopy(name, member) {
+			clean[name], _ = s.member(object, name, member, at, read)
+		}
 	}
-	return false
+	return clean
 }
 
 func (s *Scrubber) member(object map[string]any, name string, member any, parent place, read *fieldmask.Mask) (_ any, changed bool) {
 	if isHelmRelease(name, member) {
 		return Redacted, true
 	}
-	at := place{key: name, read: read, meaning: s.meaningIn(object, name, parent)}
+	at := place{key: name, read: read, scratch: parent.scratch, meaning: s.meaningIn(object, name, parent)}
 	arguments, isList := member.([]any)
 	if name != "args" || !isList {
 		return s.value(member, at)
@@ -202,7 +201,7 @@ func (s *Scrubber) list(list []any, at place, line commandLine) (_ []any, change
 			continue
 		}
 		if !changed {
-			clean, changed = slices.Clone(list), true
+			clean, changed = append(at.scratch.List(len(list)), list...), true
 		}
 		clean[i] = element
 	}

@@ -1,10 +1,26 @@
 package scrub
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/kollect/kollect/internal/recent"
+)
+
+var recentTexts recent.Cache[string]
 
 // Text hides the credentials within a string, and leaves every other byte as it
-// was. Each step reads what the one before it left.
+// was.
 func (s *Scrubber) Text(text string) string {
+	// A short text is searched sooner than it is looked up, and the user's own keys
+	// would make the result another.
+	if len(text) < shortestToken || len(s.extraKeys) > 0 {
+		return s.search(text)
+	}
+	return recentTexts.Of(text, s.search)
+}
+
+// search takes its steps in order, and each reads what the one before it left.
+func (s *Scrubber) search(text string) string {
 	has := survey(text)
 	if has == (features{}) {
 		return text

@@ -18,7 +18,7 @@ type index struct {
 	mu      sync.Mutex
 	changes *inventory.Cursor
 	ordered *btree.BTreeG[*inventory.Row] // nil until the first read
-	byKey   map[inventory.Key]*inventory.Row
+	byKey   inventory.RowMap
 	// lastUsed is guarded by the lock of indexes.
 	lastUsed time.Time
 }
@@ -42,18 +42,18 @@ func (x *index) catchUp() inventory.Evidence {
 	if x.ordered == nil {
 		delta = x.changes.TakeAll(nil)
 		x.ordered = btree.NewG(32, func(a, b *inventory.Row) bool { return inventory.Compare(a, b) < 0 })
-		x.byKey = make(map[inventory.Key]*inventory.Row, len(delta.Observed))
+		x.byKey = inventory.RowMap{}
 	} else {
 		delta = x.changes.Take()
 	}
 	for _, observed := range delta.Observed {
-		if before := x.byKey[observed.Key]; before != nil {
+		if before := x.byKey.Get(observed.Key); before != nil {
 			x.ordered.Delete(before)
-			delete(x.byKey, observed.Key)
+			x.byKey.Delete(observed.Key)
 		}
 		if observed.Row != nil {
 			x.ordered.ReplaceOrInsert(observed.Row)
-			x.byKey[observed.Key] = observed.Row
+			x.byKey.Put(observed.Row)
 		}
 	}
 	return delta.Evidence

@@ -78,7 +78,7 @@ type inventoryStream struct {
 	table   *inventory.Table
 	changes *inventory.Cursor
 	stop    func()
-	sent    map[inventory.Key]*inventory.Row
+	sent    inventory.RowMap
 	// evidence is that of the last synced event.
 	evidence inventory.Evidence
 }
@@ -130,7 +130,7 @@ func (w *watch) follow(objects []v1alpha1.Object) {
 		if before != nil && before.table == table {
 			continue
 		}
-		next := &inventoryStream{object: object, table: table, stop: func() {}, sent: map[inventory.Key]*inventory.Row{}}
+		next := &inventoryStream{object: object, table: table, stop: func() {}, sent: inventory.RowMap{}}
 		if before != nil {
 			before.stop()
 			next.sent = before.sent
@@ -196,7 +196,7 @@ func (w *watch) sendAll(stream *inventoryStream, unsent *inventory.Delta) {
 		ItemCount int                `json:"itemCount"`
 		Complete  bool               `json:"complete"`
 		Coverage  inventory.Coverage `json:"coverage"`
-	}{idOf(stream.object).String(), len(stream.sent), coverage.Complete(), coverage}))
+	}{idOf(stream.object).String(), stream.sent.Len(), coverage.Complete(), coverage}))
 }
 
 // sendReady says whether the first rows were a complete answer. No synced event
@@ -224,10 +224,10 @@ func (w *watch) sendRows(stream *inventoryStream, delta inventory.Delta) {
 		data = change.Row().AppendJSON(data[:lead])
 		data[lead] = ',' // the row's members go on after the inventory's name
 		if change.After != nil {
-			stream.sent[change.After.Key()] = change.After
+			stream.sent.Put(change.After)
 			w.send("upserted", data)
 		} else {
-			delete(stream.sent, change.Before.Key())
+			stream.sent.Delete(change.Before.Key())
 			w.send("deleted", data)
 		}
 	}

@@ -37,7 +37,10 @@ const (
 
 // Client is a source.Live.
 type Client struct {
-	http     *http.Client
+	http *http.Client
+	// bulk speaks HTTP/1.1. Over HTTP/2 a long answer costs the API server a fifth
+	// more CPU, since every frame passes from one goroutine to another.
+	bulk     *http.Client
 	base     *url.URL
 	pageSize int
 	stall    time.Duration
@@ -69,7 +72,12 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{http: client, base: base, pageSize: defaultPageSize, stall: defaultStall, watchLife: defaultWatchLife}, nil
+	config.NextProtos = []string{"http/1.1"}
+	bulk, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{http: client, bulk: bulk, base: base, pageSize: defaultPageSize, stall: defaultStall, watchLife: defaultWatchLife}, nil
 }
 
 // OnWarning has each of the server's warnings reported once, such as that a
@@ -99,6 +107,8 @@ type request struct {
 	body []byte
 	// mayIdle lets the answer, once begun, pause for any time.
 	mayIdle bool
+	// isBulk marks a later page of a list, which is worth a connection of its own.
+	isBulk bool
 }
 
 // answer is a response, whose body is read under a watchdog.
@@ -192,7 +202,11 @@ func (c *Client) sendOnce(ctx context.Context, req request) (*answer, error) {
 		message.Header.Set("Content-Type", runtime.ContentTypeJSON)
 	}
 
-	response, err := c.http.Do(message) //nolint:bodyclose // answer.close does
+	client := c.http
+	if req.isBulk {
+		client = c.bulk
+	}
+	response, err := client.Do(message) //nolint:bodyclose // answer.close does
 	if err != nil {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)

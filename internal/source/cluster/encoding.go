@@ -1,15 +1,18 @@
 package cluster
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/kollect/kollect/internal/object"
 	"github.com/kollect/kollect/internal/object/fieldmask"
 	"github.com/kollect/kollect/internal/source"
 	"github.com/kollect/kollect/internal/source/cluster/protobuf"
@@ -24,7 +27,9 @@ type encoding struct {
 	// message is nil if only JSON can answer.
 	message *protobuf.Message
 	// scratch is nil unless each object is only lent to its reader.
-	scratch *protobuf.Scratch
+	scratch *object.Scratch
+	// skip is source.Query's.
+	skip func(encoded []byte, identity source.Object) bool
 }
 
 func (c *Client) encodingFor(resource source.Resource, masks ...*fieldmask.Mask) encoding {
@@ -101,6 +106,36 @@ func (e encoding) fromProtobuf(data []byte) (source.Object, error) {
 	return e.finish(object)
 }
 
+func (e encoding) fromJSON(decoder *jsontext.Decoder) (source.Object, error) {
+	value, err := e.mask.Read(decoder)
+	if err != nil {
+		return nil, err
+	}
+	source.DropNullCreationTimes(value)
+	return e.finish(value)
+}
+
+func (e encoding) fromJSONText(text []byte) (source.Object, error) {
+	return e.fromJSON(jsontext.NewDecoder(bytes.NewBuffer(text), object.Lenient...))
+}
+
+// visitItem decodes an item of a list, unless the query skips it.
+func (e encoding) visitItem(item []byte, decode func(encoding, []byte) (source.Object, error), visit func(source.Object)) error {
+	if e.skip != nil {
+		narrow := e
+		narrow.mask = source.Identity
+		identity, err := decode(narrow, item)
+		if err != nil || e.skip(item, identity) {
+			return err
+		}
+	}
+	decoded, err := decode(e, item)
+	if err == nil {
+		visit(decoded)
+	}
+	return err
+}
+
 // finish makes an object the same whichever way it came.
 func (e encoding) finish(value any) (source.Object, error) {
 	object, ok := value.(source.Object)
@@ -109,7 +144,6 @@ func (e encoding) finish(value any) (source.Object, error) {
 		return nil, errors.New("the API server sent an item that is not an object with metadata")
 	}
 	object["apiVersion"], object["kind"] = e.resource.GroupVersion().String(), e.resource.Kind
-	source.DropNullCreationTimes(object)
 	return object, nil
 }
 

@@ -32,8 +32,9 @@ func (c *Client) List(ctx context.Context, query source.Query, visit func(source
 		return "", c.get(ctx, req, encoding, visit)
 	}
 	if query.Borrow {
-		encoding.scratch = &protobuf.Scratch{}
+		encoding.scratch = &object.Scratch{}
 	}
+	encoding.skip = query.Skip
 	req.accept = encoding.accept(true)
 	req.query.Set("limit", strconv.Itoa(c.pageSize))
 	if query.At != "" {
@@ -103,6 +104,7 @@ func (r request) continuedAt(token string, limit int) request {
 	r.query.Del("resourceVersion")
 	r.query.Del("resourceVersionMatch")
 	r.query.Set("continue", token)
+	r.isBulk = true
 	return r
 }
 
@@ -190,11 +192,7 @@ func (e encoding) readPage(reply *answer, page func(version, next string), visit
 
 func (e encoding) readProtobufPage(body io.Reader, page func(version, next string), visit func(source.Object)) error {
 	return protobuf.ReadList(body, page, func(item []byte) error {
-		object, err := e.fromProtobuf(item)
-		if err == nil {
-			visit(object)
-		}
-		return err
+		return e.visitItem(item, encoding.fromProtobuf, visit)
 	})
 }
 
@@ -237,7 +235,8 @@ func (e encoding) readJSONPage(body io.Reader, page func(version, next string), 
 	if !hasMetadata || !hasItems {
 		return errNotAList
 	}
-	return nil
+	_, err = io.Copy(io.Discard, body) // so that the connection can be used again
+	return err
 }
 
 func (e encoding) readJSONItems(decoder *jsontext.Decoder, visit func(source.Object)) error {
@@ -258,11 +257,14 @@ func (e encoding) readJSONItems(decoder *jsontext.Decoder, visit func(source.Obj
 }
 
 func (e encoding) readJSONObject(decoder *jsontext.Decoder, visit func(source.Object)) error {
-	value, err := e.mask.Read(decoder)
-	if err != nil {
-		return err
+	if e.skip != nil {
+		text, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		return e.visitItem(text, encoding.fromJSONText, visit)
 	}
-	object, err := e.finish(value)
+	object, err := e.fromJSON(decoder)
 	if err == nil {
 		visit(object)
 	}

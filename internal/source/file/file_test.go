@@ -133,7 +133,7 @@ func TestAWantedKindInAnotherBuiltInGroupDrawsAWarning(t *testing.T) {
 
 func TestListHonoursNamespaceAndName(t *testing.T) {
 	files, _ := load(t, Options{}, deployment("name: a, namespace: p, uid: pa", "")+deployment("name: b, namespace: p, uid: pb", "")+deployment("name: a, namespace: q, uid: qa", ""))
-	for query, want := range map[source.Query]string{{}: "pa pb qa", {Namespace: "p"}: "pa pb", {Namespace: "q", Name: "a"}: "qa", {Namespace: "q", Name: "b"}: ""} {
+	for want, query := range map[string]source.Query{"pa pb qa": {}, "pa pb": {Namespace: "p"}, "qa": {Namespace: "q", Name: "a"}, "": {Namespace: "q", Name: "b"}} {
 		if got := metadata(t, files, deployments, query, "uid"); got != want {
 			t.Errorf("%+v: got %q, want %q", query, got, want)
 		}

@@ -1,10 +1,9 @@
 package index
 
 import (
-	"k8s.io/utils/lru"
-
 	"github.com/kollect/kollect/internal/extract/imageref"
 	"github.com/kollect/kollect/internal/object"
+	"github.com/kollect/kollect/internal/recent"
 )
 
 // Image is one use of an image by a row.
@@ -29,7 +28,7 @@ var ImageAttributes = []string{"containers", "imageVolumes", "images", "image"}
 func Images(attributes map[string]any) []Image {
 	images := unparsedImages(attributes)
 	for i := range images {
-		images[i].Ref = parse(images[i].Image)
+		images[i].Ref = parsed.Of(images[i].Image, parse)
 	}
 	return images
 }
@@ -67,15 +66,9 @@ func unparsedImages(attributes map[string]any) []Image {
 }
 
 // parsed spares the many Pods of one workload the library's regular expression.
-var parsed = lru.New(4096)
+var parsed recent.Cache[imageref.Ref]
 
 func parse(reference string) imageref.Ref {
-	if ref, found := parsed.Get(reference); found {
-		return ref.(imageref.Ref)
-	}
-	ref, err := imageref.Parse(reference)
-	if err == nil {
-		parsed.Add(reference, ref)
-	}
+	ref, _ := imageref.Parse(reference) // A malformed one gives the zero Ref.
 	return ref
 }

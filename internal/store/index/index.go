@@ -14,19 +14,28 @@ import (
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/inventory/format"
 	"github.com/kollect/kollect/internal/object"
+	"github.com/kollect/kollect/internal/recent"
 )
 
 // Decode returns those of a row's attributes that this package reads. It skips
-// the others, which may hold a whole object.
+// the others, which may hold a whole object. The values must not be changed.
 func Decode(row *inventory.Row) map[string]any {
 	wanted := map[string]any{}
 	// A damaged row names nothing. The query that meets it says so.
 	_ = format.EachAttribute(row, func(name []byte, value jsontext.Value) {
 		if at := slices.Index(attributeNames, string(name)); at >= 0 {
-			wanted[attributeNames[at]], _ = object.Parse(value)
+			wanted[attributeNames[at]] = recentValues.OfBytes(value, parseValue)
 		}
 	})
 	return wanted
+}
+
+// recentValues spares parsing the same containers for each Pod of a workload.
+var recentValues recent.Cache[any]
+
+func parseValue(text string) any {
+	value, _ := object.Parse([]byte(text))
+	return value
 }
 
 var attributeNames = []string{"containers", "images", "image", "imageVolumes", "owners", "references", "node", "neededBy", "selector"}

@@ -85,7 +85,7 @@ func (w *write) chunk(ctx context.Context, target inventory.TargetID, changes []
 			w.bytes += int64(len(payload))
 			written.add(uid, text(row.Namespace), text(row.Name), text(row.Group), text(row.Kind), string(payload), row.Hash.String(),
 				text(version.ID), string(withoutNUL([]byte(index.Derived(version.Indexed)))), strings.Join(version.Terms, " "), strconv.FormatBool(version.Owned),
-				version.Managers, version.FieldManagers, version.Definitions, string(version.Began), previous.id)
+				version.Managers, string(version.FieldManagers), version.Definitions, string(version.Began), previous.id)
 		}
 	}
 	key := []any{text(target.Namespace), text(target.Name)}

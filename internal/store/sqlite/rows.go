@@ -95,7 +95,7 @@ func (w *rowWriter) writeFirst(ctx context.Context, changes []inventory.Change) 
 	var against base
 	var packed []byte
 	if row.Attributes.Len()+len(version.FieldManagers) < packFrom {
-		attributes, fieldManagers = cmp.Or(row.Attributes.String(), "{}"), version.FieldManagers
+		attributes, fieldManagers = cmp.Or(row.Attributes.String(), "{}"), string(version.FieldManagers)
 	} else {
 		against, err = w.baseFor(ctx, previous, changes)
 		if err != nil {
@@ -126,7 +126,7 @@ func (w *rowWriter) unpacked(row *inventory.Row) *inventory.Row {
 }
 
 // appendContent appends what is packed of a version.
-func appendContent(dst []byte, row *inventory.Row, fieldManagers string) []byte {
+func appendContent(dst []byte, row *inventory.Row, fieldManagers []byte) []byte {
 	if row.Attributes.IsZero() {
 		dst = append(dst, "{}"...)
 	}
@@ -199,7 +199,7 @@ func sample(changes []inventory.Change) []byte {
 	var content []byte
 	for i := 0; i < count && len(content) < sampleBytes; i += max(1, count/rows) {
 		if row := changes[i].After; row != nil {
-			content = appendContent(content, row, versioning.FieldManagers(row))
+			content = appendContent(content, row, []byte(versioning.FieldManagers(row)))
 		}
 	}
 	return content

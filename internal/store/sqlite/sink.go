@@ -25,6 +25,8 @@ type inventorySink struct {
 	preview bool
 	shared  *connection // nil until it is needed
 	share   func(*inventory.Row) *inventory.Row
+	// loaded are the rows that OpenLoaded read, until the next Load.
+	loaded []*inventory.Row
 
 	// revision is the inventory's when this sink last read or wrote it.
 	revision int64
@@ -55,6 +57,18 @@ func Open(path, cluster string, id inventory.ID) (sink.Sink, error) {
 // OpenPreview is Open for a dry run, which leaves an older store in its format.
 func OpenPreview(path, cluster string, id inventory.ID) (sink.Sink, error) {
 	return open(purpose{path: path, preview: true}, cluster, id)
+}
+
+// OpenLoaded is Open, and also returns stubs of the current rows. The first Load
+// reads them again only if the store has changed.
+func OpenLoaded(ctx context.Context, path, cluster string, id inventory.ID) (sink.Sink, []*inventory.Row, error) {
+	s := &inventorySink{path: path, cluster: cluster, id: id}
+	contents, err := s.Load(ctx)
+	if err != nil {
+		return nil, nil, errors.Join(err, s.Close())
+	}
+	s.loaded = contents.Rows
+	return s, contents.Rows, nil
 }
 
 func open(wanted purpose, cluster string, id inventory.ID) (sink.Sink, error) {
@@ -100,10 +114,15 @@ func (s *inventorySink) Probe(ctx context.Context) error {
 }
 
 func (s *inventorySink) Load(ctx context.Context) (sink.Contents, error) {
-	s.revision, s.tally = 0, versioning.Tally{}
+	loaded := s.loaded
+	s.loaded = nil
 	var contents sink.Contents
 	err := s.transact(ctx, reading, func(tx *sql.Tx) error {
 		record, err := s.readRecord(ctx, tx)
+		if err != nil {
+			return err
+		}
+		changed, err := s.hasChanged(ctx, tx, record)
 		if err != nil {
 			return err
 		}
@@ -118,6 +137,10 @@ func (s *inventorySink) Load(ctx context.Context) (sink.Contents, error) {
 				return err
 			}
 		}
+		if loaded != nil && !changed {
+			contents.Rows = loaded
+			return nil
+		}
 		return s.scanRows(ctx, tx, record.id, func(row *inventory.Row) {
 			if s.share != nil {
 				row = s.share(row)
@@ -125,10 +148,20 @@ func (s *inventorySink) Load(ctx context.Context) (sink.Contents, error) {
 			contents.Rows = append(contents.Rows, row)
 		})
 	})
+	if err != nil {
+		s.revision, s.tally = 0, versioning.Tally{}
+	}
 	if err != nil && !errors.Is(err, backend.ErrEmpty) {
 		return sink.Contents{}, err
 	}
 	return contents, nil
+}
+
+// hasChanged reports whether anyone else may have written the rows since this
+// sink last read or wrote them.
+func (s *inventorySink) hasChanged(ctx context.Context, tx *sql.Tx, record record) (bool, error) {
+	now, err := s.readFileState(ctx, tx)
+	return now != s.seen || record.revision != s.revision, err
 }
 
 func (s *inventorySink) Apply(ctx context.Context, batch sink.Batch) (sink.Receipt, error) {
@@ -172,8 +205,8 @@ func (s *inventorySink) Check(ctx context.Context, state sink.State) (bool, erro
 		if record.id == 0 || record.writer != state.Writer || !slices.Equal(versioning.Entries(record.coverage), state.Coverage) {
 			return nil
 		}
-		now, err := s.readFileState(ctx, tx)
-		if err == nil && (now != s.seen || record.revision != s.revision) {
+		changed, err := s.hasChanged(ctx, tx, record)
+		if err == nil && changed {
 			err = s.scanRows(ctx, tx, record.id, func(*inventory.Row) {})
 		}
 		if err != nil || s.digest != state.Digest {

@@ -28,9 +28,10 @@ func (d Documents) add(value any) string {
 	return digest
 }
 
+var encoding = json.JoinOptions(json.Deterministic(true), json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true))
+
 func encode(value any) string {
-	// These are our own plain types, which always encode.
-	data, _ := json.Marshal(value, json.Deterministic(true), json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true))
+	data, _ := json.Marshal(value, encoding) // Our own plain types always encode.
 	return string(data)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/selector"
 	"github.com/kollect/kollect/internal/sink"
@@ -55,7 +56,7 @@ type Write struct {
 	definitionsDigest string
 	// provenance is the last whose managers were encoded, since a workload's Pods share one.
 	provenance    *inventory.Provenance
-	fieldManagers string
+	fieldManagers bytes.Buffer
 }
 
 // NewWrite starts a write that follows the inventory's last, at lastAt.
@@ -75,9 +76,11 @@ type Version struct {
 	ID    string
 	Began Event
 	Owned bool
-	// Managers and FieldManagers are JSON, or empty: who wrote what changed, and
-	// the entries of the object's managedFields.
-	Managers, FieldManagers string
+	// Managers is JSON, or empty: who wrote what changed.
+	Managers string
+	// FieldManagers is the same for the entries of the object's managedFields. It
+	// is valid until the next Begin.
+	FieldManagers []byte
 	// Definitions is the digest of a document, or empty.
 	Definitions string
 	Terms       []string
@@ -89,9 +92,12 @@ type Version struct {
 func (w *Write) Begin(previous, row *inventory.Row) Version {
 	version := Index(w.Cluster, row)
 	if row.Provenance != w.provenance {
-		w.provenance, w.fieldManagers = row.Provenance, FieldManagers(row)
+		w.provenance = row.Provenance
+		w.fieldManagers.Reset()
+		writeFieldManagers(&w.fieldManagers, row)
 	}
-	version.Definitions, version.FieldManagers = w.DefinitionsOf(row), w.fieldManagers
+	version.Definitions = w.DefinitionsOf(row)
+	version.FieldManagers = w.fieldManagers.Bytes()
 	var managers []string
 	if previous != nil {
 		version.Began, managers = compare(previous, row)
@@ -175,8 +181,13 @@ func (w *Write) DefinitionsOf(row *inventory.Row) string {
 
 // FieldManagers returns the stored form of a row's managers, or "" if it has none.
 func FieldManagers(row *inventory.Row) string {
-	if row.Provenance == nil || len(row.Provenance.Managers) == 0 {
-		return ""
+	var text bytes.Buffer
+	writeFieldManagers(&text, row)
+	return text.String()
+}
+
+func writeFieldManagers(to *bytes.Buffer, row *inventory.Row) {
+	if row.Provenance != nil && len(row.Provenance.Managers) > 0 {
+		_ = json.MarshalWrite(to, &row.Provenance.Managers, encoding) // Our own plain types always encode.
 	}
-	return encode(row.Provenance.Managers)
 }

@@ -1,15 +1,9 @@
 package protobuf
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"math"
-	"reflect"
-	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kollect/kollect/internal/object"
 	"github.com/kollect/kollect/internal/object/fieldmask"
@@ -71,146 +65,127 @@ func pair(data []byte) (first, second wireValue, err error) {
 }
 
 // Decode returns what the mask keeps. Without a scratch, nothing in it refers to data.
-func (m *Message) Decode(data []byte, mask *fieldmask.Mask, scratch *Scratch) (map[string]any, error) {
-	object := scratch.newMap()
-	return object, m.decodeInto(object, data, mask, scratch)
+func (m *Message) Decode(data []byte, mask *fieldmask.Mask, scratch *object.Scratch) (map[string]any, error) {
+	members := scratch.Map()
+	return members, m.decodeInto(members, data, mask, scratch)
 }
 
-func (m *Message) decodeInto(object map[string]any, data []byte, mask *fieldmask.Mask, scratch *Scratch) error {
+func (m *Message) decodeInto(into map[string]any, data []byte, mask *fieldmask.Mask, scratch *object.Scratch) error {
 	for len(data) > 0 {
 		number, value, rest, err := cut(data)
 		if err != nil {
 			return err
 		}
-		data = rest
-		switch f := m.byNumber[number]; {
+		switch f := m.fieldOf(number); {
 		case f == nil && mask.Element() != nil:
 			return ErrUnknownField
 		case f == nil:
 		case f.inline:
-			err = f.element.message.decodeInto(object, value.bytes, mask, scratch)
+			err = f.element.message.decodeInto(into, value.bytes, mask, scratch)
+		case f.shape != single:
+			var count int
+			count, rest = countRun(data, number)
+			err = f.decodeRun(into, data, count, mask.Member(f.name), scratch)
+		case f.omitsZero && value.isZero(&f.element):
 		default:
 			if inner := mask.Member(f.name); inner != nil {
-				err = f.decodeInto(object, value, inner, scratch)
+				into[f.name], err = f.element.decode(value, inner, scratch)
 			}
 		}
 		if err != nil {
 			return err
 		}
+		data = rest
 	}
 	for _, name := range m.nullable {
-		if _, present := object[name]; !present && mask.Member(name) != nil {
-			object[name] = nil
+		if _, present := into[name]; !present && mask.Member(name) != nil {
+			into[name] = nil
 		}
 	}
 	return nil
 }
 
-func (f *field) decodeInto(object map[string]any, wire wireValue, mask *fieldmask.Mask, scratch *Scratch) error {
-	switch f.shape {
-	case repeated:
-		list, started := object[f.name].([]any)
-		if !started {
-			list = []any{}
+// countRun counts the fields of one number that data begins with. They are the
+// items of a list, or the entries of a map.
+func countRun(data []byte, number protowire.Number) (count int, rest []byte) {
+	for len(data) > 0 {
+		next, _, after, err := cut(data)
+		if err != nil || next != number {
+			break
 		}
-		if inner := mask.Element(); inner != nil {
-			item, err := f.element.decode(wire, inner, scratch)
-			if err != nil {
-				return err
-			}
-			list = append(list, item)
-		}
-		object[f.name] = list
-		return nil
-	case keyed:
-		members, started := object[f.name].(map[string]any)
-		if !started {
-			members = scratch.newMap()
-			object[f.name] = members
-		}
-		key, value, err := pair(wire.bytes)
-		if inner := mask.Member(string(key.bytes)); err == nil && inner != nil {
-			members[string(key.bytes)], err = f.element.decode(value, inner, scratch)
-		}
-		return err
+		count++
+		data = after
 	}
-	if f.omitsZero && wire.isZero(f.element) {
-		return nil
+	return count, data
+}
+
+// decodeRun adds to what an earlier run of the field gave, since protobuf lets
+// other fields come between.
+func (f *field) decodeRun(into map[string]any, data []byte, count int, mask *fieldmask.Mask, scratch *object.Scratch) (err error) {
+	switch {
+	case mask == nil:
+	case f.shape == repeated:
+		earlier, _ := into[f.name].([]any)
+		into[f.name], err = f.element.appendItems(earlier, data, count, mask.Element(), scratch)
+	default:
+		members, started := into[f.name].(map[string]any)
+		if !started {
+			members = scratch.Map()
+			into[f.name] = members
+		}
+		err = f.element.addEntries(members, data, count, mask, scratch)
 	}
-	var err error
-	object[f.name], err = f.element.decode(wire, mask, scratch)
 	return err
+}
+
+func (e *element) appendItems(earlier []any, data []byte, count int, mask *fieldmask.Mask, scratch *object.Scratch) ([]any, error) {
+	if mask == nil {
+		return []any{}, nil
+	}
+	list := append(scratch.List(len(earlier)+count), earlier...)
+	for range count {
+		_, wire, rest, _ := cut(data) // countRun has checked it.
+		item, err := e.decode(wire, mask, scratch)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+		data = rest
+	}
+	return list, nil
+}
+
+func (e *element) addEntries(members map[string]any, data []byte, count int, mask *fieldmask.Mask, scratch *object.Scratch) error {
+	for range count {
+		_, entry, rest, _ := cut(data) // countRun has checked it.
+		key, value, err := pair(entry.bytes)
+		if err != nil {
+			return err
+		}
+		name := decodeString(key.bytes).(string)
+		if inner := mask.Member(name); inner != nil {
+			members[name], err = e.decode(value, inner, scratch)
+		}
+		if err != nil {
+			return err
+		}
+		data = rest
+	}
+	return nil
 }
 
 // isZero reports whether the value is its Go type's zero. A struct's fields are
 // on the wire even then.
-func (w wireValue) isZero(of element) bool {
+func (w wireValue) isZero(of *element) bool {
 	if of.message == nil {
 		return w.number == 0 && len(w.bytes) == 0
 	}
 	for data := w.bytes; len(data) > 0; {
 		number, value, rest, err := cut(data)
-		if f := of.message.byNumber[number]; err != nil || f == nil || f.shape != single || !value.isZero(f.element) {
+		if f := of.message.fieldOf(number); err != nil || f == nil || f.shape != single || !value.isZero(&f.element) {
 			return false
 		}
 		data = rest
 	}
 	return true
-}
-
-func (e element) decode(wire wireValue, mask *fieldmask.Mask, scratch *Scratch) (any, error) {
-	switch e.scalar {
-	case reflect.String:
-		return string(wire.bytes), nil
-	case reflect.Bool:
-		return wire.number != 0, nil
-	case reflect.Slice:
-		return base64.StdEncoding.EncodeToString(wire.bytes), nil
-	case reflect.Float64:
-		return math.Float64frombits(wire.number), nil
-	case reflect.Invalid:
-	default:
-		if wire.bytes != nil {
-			return nil, ErrUnknownField // packed numbers, which no release has sent
-		}
-		return int64(wire.number), nil
-	}
-	if e.message != nil {
-		return e.message.Decode(wire.bytes, mask, scratch)
-	}
-	// Every object has these two in its managedFields, so they are worth a short cut.
-	switch {
-	case e.opaque == fieldsType && mask == fieldmask.Raw:
-		text, _, err := pair(wire.bytes)
-		return scratch.keep(text.bytes), err
-	case e.opaque == timeType:
-		return decodeTime(wire.bytes)
-	}
-	pointer := reflect.New(e.opaque)
-	if e.opaque.Kind() == reflect.Slice {
-		pointer.Elem().Set(reflect.MakeSlice(e.opaque, 0, 0)) // present, so [] and not null
-	}
-	typed := pointer.Interface().(unmarshaler)
-	if typed.Unmarshal(wire.bytes) != nil {
-		return nil, errMalformed
-	}
-	encoded, err := json.Marshal(typed)
-	if err != nil {
-		return nil, errMalformed
-	}
-	value, err := object.Parse(encoded)
-	return mask.Apply(value), err
-}
-
-var fieldsType, timeType = reflect.TypeFor[metav1.FieldsV1](), reflect.TypeFor[metav1.Time]()
-
-func decodeTime(data []byte) (any, error) {
-	var decoded metav1.Time
-	if decoded.Unmarshal(data) != nil {
-		return nil, errMalformed
-	}
-	if decoded.IsZero() {
-		return nil, nil
-	}
-	return decoded.UTC().Format(time.RFC3339), nil
 }

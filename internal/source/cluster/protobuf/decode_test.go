@@ -64,7 +64,7 @@ func randomMask(random *rand.Rand, value any) *fieldmask.Mask {
 
 func TestEveryBuiltInKindDecodesAsItsJSONDoes(t *testing.T) {
 	kinds := 0
-	var scratch Scratch
+	var scratch object.Scratch
 	for kind, goType := range scheme.Scheme.AllKnownTypes() {
 		if _, isObject := reflect.New(goType).Interface().(metav1.Object); !isObject || strings.HasSuffix(kind.Kind, "Review") {
 			continue

@@ -17,15 +17,24 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/kollect/kollect/internal/object/fieldmask"
+	"github.com/kollect/kollect/internal/recent"
 )
 
 // Message describes a generated struct.
 type Message struct {
-	byNumber map[protowire.Number]*field
+	// byNumber has nil for a number that is not in use.
+	byNumber []*field
 	// byName has the members of its JSON object, those of inlined structs too.
 	byName map[string]*field
 	// nullable are the members that JSON has as null when protobuf lacks them.
 	nullable []string
+}
+
+func (m *Message) fieldOf(number protowire.Number) *field {
+	if int(number) >= len(m.byNumber) {
+		return nil
+	}
+	return m.byNumber[number]
 }
 
 type field struct {
@@ -48,12 +57,14 @@ const (
 	keyed
 )
 
-// element is the type of a field, or of its items. Exactly one member is set.
+// element is the type of a field, or of its items: a scalar, a message, or opaque.
 type element struct {
 	scalar  reflect.Kind // reflect.Slice for bytes
 	message *Message
 	// opaque has its own encodings, as a time or a quantity does.
 	opaque reflect.Type
+	// recent is nil unless the opaque type is worth it.
+	recent *recent.Cache[decoded]
 }
 
 type unmarshaler interface{ Unmarshal([]byte) error }
@@ -74,7 +85,7 @@ func describeStruct(structType reflect.Type) *Message {
 	if message, done := described.messages[structType]; done {
 		return message
 	}
-	message := &Message{byNumber: map[protowire.Number]*field{}, byName: map[string]*field{}}
+	message := &Message{byName: map[string]*field{}}
 	described.messages[structType] = message
 	for member := range structType.Fields() {
 		if member.IsExported() && member.Tag.Get("json") != "-" {
@@ -92,8 +103,12 @@ func (m *Message) add(member reflect.StructField) {
 		f.name = member.Name
 	}
 	if tag := strings.Split(member.Tag.Get("protobuf"), ","); len(tag) > 1 {
-		if number, err := strconv.ParseInt(tag[1], 10, 32); err == nil {
-			f.jsonOnly, m.byNumber[protowire.Number(number)] = false, f
+		if number, err := strconv.Atoi(tag[1]); err == nil {
+			for len(m.byNumber) <= number {
+				m.byNumber = append(m.byNumber, nil)
+			}
+			m.byNumber[number] = f
+			f.jsonOnly = false
 		}
 	}
 
@@ -128,7 +143,7 @@ func describeElement(t reflect.Type) element {
 	}
 	switch {
 	case isOpaque(t):
-		return element{opaque: t}
+		return element{opaque: t, recent: recentOpaque[t]}
 	case t.Kind() == reflect.Struct:
 		return element{message: describeStruct(t)}
 	}
