@@ -135,78 +135,6 @@ func (w *sharedWatch) lateSubscribers() (_ map[string]*subscribers, stale bool) 
 	return byNamespace, stale
 }
 
-// listFor records a list. One that fails adds what it saw, and ends nothing.
-func (w *sharedWatch) listFor(ctx context.Context, readers *subscribers, namespace, at string) (string, error) {
-	began := time.Now()
-	var results batch
-	query := w.queryFor(readers, namespace, at)
-	unchanged := w.collector.recognizerFor(readers)
-	keep := func(result extracted) {
-		// Whatever is left out here counts as not seen, which ends its row too.
-		if result.fate != unmatched {
-			unchanged.note(result)
-			w.add(ctx, &results, result)
-		}
-	}
-	if unchanged != nil {
-		query.Skip = func(encoded []byte, identity source.Object) bool {
-			known, isKnown := unchanged.recognize(encoded, identity)
-			if isKnown {
-				w.count(identity)
-			}
-			for _, result := range known {
-				keep(result)
-			}
-			return isKnown
-		}
-	}
-	version, err := source.List(ctx, w.collector.source, query, func() { results = batch{} }, func(object source.Object) {
-		w.examine(readers, object, false, keep)
-	})
-	w.collector.report(ctx, func() {
-		if err != nil {
-			w.record(&results)
-			return
-		}
-		w.finishList(readers, &results, began)
-		if at == "" {
-			// The time must be there by when the coverage says complete.
-			w.reflector.currentAt.set(began)
-		}
-	})
-	return version, err
-}
-
-// finishList records a whole list, and ends the rows of the objects that it did not see.
-func (w *sharedWatch) finishList(readers *subscribers, results *batch, began time.Time) {
-	// A target that was empty before the list has nothing to end, which spares
-	// a first list the set of its keys.
-	keys := map[*subscription]map[objectKey]struct{}{}
-	for s := range readers.siblings {
-		if !s.target.isEmpty() {
-			keys[s] = map[objectKey]struct{}{}
-		}
-	}
-	w.record(results)
-	for _, result := range results.all {
-		if keys[result.subscription] != nil {
-			keys[result.subscription][result.key] = struct{}{}
-		}
-	}
-	for s, siblings := range readers.siblings {
-		if keys[s] != nil {
-			// A namespace that the subscription took over during the list was not read for it.
-			listed := func(name string) bool { return s.governs(name) && governing(siblings, name) == s }
-			s.target.sweep(w.collector, listed, keys[s], fateOfUnseen(s.spec))
-		}
-		if s.relistWanted.Before(began) {
-			s.relistWanted = time.Time{}
-		}
-		s.conclude(w.collector, complete)
-	}
-	w.setDenied(false)
-}
-
 func (w *sharedWatch) observe(ctx context.Context, object source.Object, deleted bool) {
 	var results batch
 	w.examine(w.active, object, deleted, func(result extracted) { w.add(ctx, &results, result) })
@@ -228,39 +156,6 @@ func (w *sharedWatch) examine(readers *subscribers, obj source.Object, deleted b
 func (w *sharedWatch) count(obj source.Object) {
 	w.collector.read.Add(1)
 	w.inhabited[object.StringAt(obj, "metadata", "namespace")] = true
-}
-
-// batch gathers the results of a list, or of one event, to record them at once.
-type batch struct {
-	all []extracted
-	// recorded counts those at the start of all that the targets already have.
-	recorded int
-	// unbudgeted is the size of the tenants' rows among the others.
-	unbudgeted int64
-}
-
-// add records early if tenants' rows pile up, since only recording holds them
-// to their budgets.
-func (w *sharedWatch) add(ctx context.Context, results *batch, result extracted) {
-	results.all = append(results.all, result)
-	if result.subscription.target.tenant != nil {
-		results.unbudgeted += sizeOf(result.row)
-	}
-	if results.unbudgeted > maxUnbudgetedBytes {
-		w.collector.report(ctx, func() { w.record(results) })
-	}
-}
-
-func (w *sharedWatch) record(results *batch) {
-	for i := results.recorded; i < len(results.all); i++ {
-		result := &results.all[i]
-		if result.subscription.governs(result.key.namespace) {
-			result.subscription.target.record(w.collector, *result)
-		}
-		result.row = nil // a row that was refused must not stay in memory
-	}
-	results.recorded = len(results.all)
-	results.unbudgeted = 0
 }
 
 // fail leaves complete subscriptions as they are after a passing fault: the

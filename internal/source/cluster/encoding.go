@@ -111,6 +111,11 @@ func (e encoding) fromJSON(decoder *jsontext.Decoder) (source.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	return e.finishJSON(value)
+}
+
+// finishJSON also drops what the protobuf decoder never gives.
+func (e encoding) finishJSON(value any) (source.Object, error) {
 	source.DropNullCreationTimes(value)
 	return e.finish(value)
 }

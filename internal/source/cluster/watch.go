@@ -159,7 +159,7 @@ func (e encoding) jsonEvents(body io.Reader) eventReader {
 			code, _ := object.At(value, "object", "code").(int64)
 			return "", nil, refusal{int(code), object.StringAt(value, "object", "message")}
 		}
-		obj, err := e.finish(object.At(value, "object"))
+		obj, err := e.finishJSON(object.At(value, "object"))
 		return kind, obj, err
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kollect/kollect/internal/manifest"
 	"github.com/kollect/kollect/internal/object"
 	"github.com/kollect/kollect/internal/object/fieldmask"
+	"github.com/kollect/kollect/internal/recent"
 	"github.com/kollect/kollect/internal/source"
 )
 
@@ -120,8 +121,8 @@ func newLoader(options Options) *loader {
 func (l *loader) keep(document *manifest.Document) {
 	kind := document.GroupVersionKind()
 	kept := &keptObject{
-		identity: identity{kind.GroupKind(), document.Namespace(), document.Name()},
-		version:  kind.Version,
+		identity: identity{schema.GroupKind{Group: shared(kind.Group), Kind: shared(kind.Kind)}, shared(document.Namespace()), document.Name()},
+		version:  shared(kind.Version),
 		uid:      object.StringAt(document.Value, "metadata", "uid"),
 		place:    document.Position,
 		content:  hashOf(document.Value),
@@ -137,6 +138,13 @@ func (l *loader) keep(document *manifest.Document) {
 		l.packers[kept.kind] = &pack.Packer{}
 	}
 	kept.masked = l.packers[kept.kind].Pack(l.scratch)
+}
+
+var recentNames recent.Cache[string]
+
+// shared spares each object its own copy of a name that many have.
+func shared(name string) string {
+	return recentNames.Of(name, func(kept string) string { return kept })
 }
 
 // index files the kept objects by kind.

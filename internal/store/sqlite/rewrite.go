@@ -73,7 +73,8 @@ func (r *rewriter) run(ctx context.Context) (edited bool, err error) {
 	if _, err := r.tx.ExecContext(ctx, `UPDATE inventories SET revision = revision + 1; UPDATE bases SET target = NULL`); err != nil {
 		return false, err
 	}
-	return true, cmp.Or(r.terms.flush(ctx), r.repack(ctx), dropUnusedBases(ctx, r.tx))
+	var edits queue
+	return true, cmp.Or(r.terms.flush(ctx, &edits), edits.wait(ctx), r.repack(ctx), dropUnusedBases(ctx, r.tx))
 }
 
 // repack packs every large row anew, against bases that are made of clean rows.

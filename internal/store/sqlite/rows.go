@@ -26,7 +26,7 @@ type rowWriter struct {
 	attributes, content []byte
 
 	find, end, begin, confirm statement
-	// inserts runs begin. Nothing else in a batch reads the versions that it adds.
+	// inserts runs begin and edits the index. Nothing else in a batch reads what it writes.
 	inserts queue
 	lastID  int64
 }
@@ -63,11 +63,11 @@ func (w *rowWriter) write(ctx context.Context, changes []inventory.Change) error
 	for i := 0; i < len(changes) && err == nil; i++ {
 		err = w.writeFirst(ctx, changes[i:])
 		if err == nil && (i+1)%changesPerFlush == 0 {
-			err = w.terms.flush(ctx)
+			err = w.terms.flush(ctx, &w.inserts)
 		}
 	}
 	if err == nil {
-		err = w.terms.flush(ctx)
+		err = w.terms.flush(ctx, &w.inserts)
 	}
 	return cmp.Or(err, w.inserts.wait(ctx))
 }

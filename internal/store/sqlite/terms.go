@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -14,70 +15,67 @@ import (
 // own order, and the new ones in one statement, is several times faster.
 type termWriter struct {
 	// These are by whether the versions have ended.
-	removed, added map[bool][]termEntry
+	removed, added map[bool]versionsByTerm
 	drop, insert   statement
+	text           []byte
 }
 
-type termEntry struct {
-	term    string
-	version int64
-}
+type versionsByTerm map[string][]int64
 
 func newTermWriter(tx *sql.Tx) termWriter {
 	return termWriter{
-		removed: map[bool][]termEntry{}, added: map[bool][]termEntry{},
-		drop:   statement{tx: tx, text: `DELETE FROM terms WHERE ended = ? AND term = ? AND version = ?`},
-		insert: statement{tx: tx, text: `INSERT OR IGNORE INTO terms SELECT ?, key, value FROM json_each(?)`},
+		removed: map[bool]versionsByTerm{false: {}, true: {}},
+		added:   map[bool]versionsByTerm{false: {}, true: {}},
+		drop:    statement{tx: tx, text: `DELETE FROM terms WHERE ended = ? AND term = ? AND version = ?`},
+		insert:  statement{tx: tx, text: `INSERT OR IGNORE INTO terms SELECT ?, key, value FROM json_each(?)`},
 	}
 }
 
 func (t *termWriter) add(ended bool, terms []string, version int64) {
-	t.added[ended] = appendEntries(t.added[ended], terms, version)
+	t.added[ended].file(terms, version)
 }
 
 func (t *termWriter) remove(ended bool, terms []string, version int64) {
-	t.removed[ended] = appendEntries(t.removed[ended], terms, version)
+	t.removed[ended].file(terms, version)
 }
 
-func appendEntries(entries []termEntry, terms []string, version int64) []termEntry {
+func (v versionsByTerm) file(terms []string, version int64) {
 	for _, term := range terms {
-		entries = append(entries, termEntry{term, version})
+		v[term] = append(v[term], version)
 	}
-	return entries
 }
 
-func (t *termWriter) flush(ctx context.Context) error {
+// flush puts the edits on a queue.
+func (t *termWriter) flush(ctx context.Context, to *queue) (err error) {
 	for ended, entries := range t.removed {
 		// Given them all at once, SQLite would pass over the whole index.
-		for _, entry := range inOrder(entries) {
-			t.drop.exec(ctx, ended, entry.term, entry.version)
+		for _, term := range slices.Sorted(maps.Keys(entries)) {
+			for _, version := range entries[term] {
+				err = cmp.Or(err, to.add(ctx, &t.drop, ended, term, version))
+			}
 		}
+		clear(entries)
 	}
 	for ended, entries := range t.added {
-		t.insert.exec(ctx, ended, encodeEntries(inOrder(entries)))
-	}
-	clear(t.removed)
-	clear(t.added)
-	return cmp.Or(t.drop.err, t.insert.err)
-}
-
-func inOrder(entries []termEntry) []termEntry {
-	slices.SortFunc(entries, func(a, b termEntry) int {
-		return cmp.Or(cmp.Compare(a.term, b.term), cmp.Compare(a.version, b.version))
-	})
-	return entries
-}
-
-// encodeEntries returns a JSON object of term to version. A term may repeat, and
-// json_each gives every member.
-func encodeEntries(entries []termEntry) string {
-	text := []byte{'{'}
-	for i, entry := range entries {
-		if i > 0 {
-			text = append(text, ',')
+		if len(entries) > 0 {
+			t.text = entries.appendJSON(t.text[:0])
+			err = cmp.Or(err, to.add(ctx, &t.insert, ended, string(t.text)))
 		}
-		text = append(object.AppendString(text, entry.term), ':')
-		text = strconv.AppendInt(text, entry.version, 10)
+		clear(entries)
 	}
-	return string(append(text, '}'))
+	return err
+}
+
+// appendJSON appends an object of term to version. A term may repeat, and
+// json_each gives every member.
+func (v versionsByTerm) appendJSON(text []byte) []byte {
+	separator := byte('{')
+	for _, term := range slices.Sorted(maps.Keys(v)) {
+		for _, version := range v[term] {
+			text = object.AppendString(append(text, separator), term)
+			text = strconv.AppendInt(append(text, ':'), version, 10)
+			separator = ','
+		}
+	}
+	return append(text, '}')
 }
