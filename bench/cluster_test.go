@@ -50,6 +50,7 @@ var large testenv.Shared[kubetest.Cluster]
 // largeCluster has objects(b) Deployments of about 8 KB in 1,000 namespaces.
 // Benchmarks share it.
 func largeCluster(b testing.TB) *kubetest.Cluster {
+	whole.Stop()
 	return large.Get(b, func(b testing.TB) *kubetest.Cluster {
 		cluster := kubetest.Start(b)
 		createNamespaces(b, cluster, 0, namespaces)

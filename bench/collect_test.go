@@ -81,6 +81,15 @@ func BenchmarkScaleFourAttributes(b *testing.B) {
 	}
 }
 
+func BenchmarkScaleResourceMode(b *testing.B) {
+	config := testenv.NewUser(b).Write("whole.yaml", resourceProfile)
+	c := collection{cluster: largeCluster(b), paths: []string{deploymentsPath}, flags: []string{"--config", config}}
+	for b.Loop() {
+		c.against(b, download)
+		c.reportWholeObjects(b, "Resource mode")
+	}
+}
+
 // BenchmarkCollectCustomResource has a cluster of its own, so that the shared
 // one's server does not carry these objects for the other benchmarks.
 func BenchmarkCollectCustomResource(b *testing.B) {

@@ -44,7 +44,12 @@ func BenchmarkScaleFromFiles(b *testing.B) {
 			check(b, file.Close())
 
 			for b.Loop() {
-				took, _ := measure(b, testenv.NewUser(b).Command("collect", "--from", path))
+				var runs []cost
+				for range turns(b) {
+					run, _ := measure(b, testenv.NewUser(b).Command("collect", "--from", path))
+					runs = append(runs, run)
+				}
+				took := typical(runs)
 				b.ReportMetric(took.cpu.Seconds(), "collect-cpu-s")
 				reportGoal(b, fmt.Sprintf("--from on %d objects as %s: peak memory", objects(b), format.name), took.peakMiB, 250, " MiB")
 			}

@@ -33,7 +33,7 @@ type collection struct {
 	baseline      time.Duration
 	first, second cost
 	rows          int
-	// storeBytes is the size of the store, and jsonBytes that of the lists as JSON.
+	// storeBytes is the size of the store with its cache, and jsonBytes that of the lists as JSON.
 	storeBytes, jsonBytes int
 }
 
@@ -57,6 +57,11 @@ func (c *collection) collectTwice(b *testing.B) (first, second cost) {
 		b.Fatalf("the second run wrote rows:\n%s", summary)
 	}
 	c.storeBytes = fileSize(b, store)
+	cached, err := filepath.Glob(store + ".cache/*")
+	check(b, err)
+	for _, path := range cached {
+		c.storeBytes += fileSize(b, path)
+	}
 	check(b, os.Remove(store))
 	return first, second
 }
@@ -112,14 +117,5 @@ func BenchmarkScaleAll(b *testing.B) {
 	for b.Loop() {
 		c.against(b, download)
 		c.reportWholeObjects(b, "--all")
-	}
-}
-
-func BenchmarkScaleResourceMode(b *testing.B) {
-	config := testenv.NewUser(b).Write("whole.yaml", resourceProfile)
-	c := collection{cluster: largeCluster(b), paths: []string{deploymentsPath}, flags: []string{"--config", config}}
-	for b.Loop() {
-		c.against(b, download)
-		c.reportWholeObjects(b, "Resource mode")
 	}
 }

@@ -3,7 +3,6 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -37,11 +36,11 @@ var whole testenv.Shared[kubetest.Cluster]
 // wholeCluster has Deployments with their ReplicaSets, Pods, Services and
 // ConfigMaps in 1,000 namespaces, and Nodes.
 func wholeCluster(b testing.TB) *kubetest.Cluster {
+	large.Stop() // At the full size, the two do not fit into memory together.
 	return whole.Get(b, func(b testing.TB) *kubetest.Cluster {
 		// Left to itself, the API server of the full size passes 17 GiB.
-		check(b, os.Setenv("GOMEMLIMIT", "13GiB"))
+		b.Setenv("GOMEMLIMIT", "15GiB")
 		cluster := kubetest.Start(b)
-		check(b, os.Unsetenv("GOMEMLIMIT"))
 		createNamespaces(b, cluster, 0, namespaces)
 		uids := createApplication(b, cluster)
 		pods := podCount(b)

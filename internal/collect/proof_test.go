@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -10,8 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/kollect/kollect/internal/config/compiled"
 	"github.com/kollect/kollect/internal/inventory"
+	"github.com/kollect/kollect/internal/object/fieldmask"
+	"github.com/kollect/kollect/internal/source"
+	"github.com/kollect/kollect/internal/source/file"
 	"github.com/kollect/kollect/internal/testenv"
 	"github.com/kollect/kollect/internal/testenv/kubetest"
 )
@@ -215,5 +221,49 @@ func TestAHelmReleaseHasTheRowOfItsHighestRevision(t *testing.T) {
 	f.await(coverage)
 	if got := f.endings(cursor, before); !maps.Equal(got, map[string]inventory.Cause{"web": inventory.Deleted}) {
 		t.Errorf("the endings are %v", got)
+	}
+}
+
+// expiringOnce has a list expire at its end, and lack its first object when it starts again.
+type expiringOnce struct {
+	source.Source
+	expired bool
+}
+
+func (e *expiringOnce) List(ctx context.Context, query source.Query, visit func(source.Object)) (string, error) {
+	if query.Resource.GroupVersionKind != configMaps {
+		return e.Source.List(ctx, query, visit)
+	}
+	skip := e.expired
+	version, err := e.Source.List(ctx, query, func(obj source.Object) {
+		if !skip {
+			visit(obj)
+		}
+		skip = false
+	})
+	if !e.expired {
+		e.expired = true
+		return "", source.ErrExpired
+	}
+	return version, err
+}
+
+func TestAFirstListThatStartsAgainEndsWhatItRecordedEarly(t *testing.T) {
+	const count = 2*resultsPerRecord + 1
+	var input strings.Builder
+	for i := range count {
+		input.WriteString(configMap("a", fmt.Sprint("x", i), "", "1"))
+	}
+	wanted := map[schema.GroupKind]file.Want{configMaps.GroupKind(): {Mask: fieldmask.Whole}}
+	files, _, err := file.Load(t.Context(), file.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input.String()), Wanted: wanted})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if rows := rowsFrom(t, files, targetOf("t", configMaps)); len(rows) != count {
+		t.Errorf("a list gave %d rows, want %d", len(rows), count)
+	}
+	rows := rowsFrom(t, &expiringOnce{Source: files}, targetOf("t", configMaps))
+	if len(rows) != count-1 || strings.Contains(rows[0], `"name":"x0"`) {
+		t.Errorf("a list that started again gave %d rows, from %s", len(rows), rows[0])
 	}
 }

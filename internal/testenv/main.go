@@ -32,6 +32,7 @@ func AtExit(stop func()) {
 type Shared[T any] struct {
 	mu    sync.Mutex
 	value *T
+	stops []func()
 }
 
 // Get returns the value. The testing.TB that start is given defers its
@@ -41,20 +42,35 @@ func (s *Shared[T]) Get(t testing.TB, start func(testing.TB) *T) *T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.value == nil {
-		s.value = start(packageScope{t})
+		// What start itself shares must outlive it, so this is registered last.
+		defer AtExit(s.Stop)
+		s.value = start(packageScope{t, &s.stops})
 	}
 	return s.value
 }
 
-type packageScope struct{ testing.TB }
+// Stop cleans up now. The next Get starts anew.
+func (s *Shared[T]) Stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, stop := range slices.Backward(s.stops) {
+		stop()
+	}
+	s.value, s.stops = nil, nil
+}
 
-func (packageScope) Cleanup(stop func()) { AtExit(stop) }
+type packageScope struct {
+	testing.TB
+	stops *[]func()
+}
+
+func (p packageScope) Cleanup(stop func()) { *p.stops = append(*p.stops, stop) }
 
 func (p packageScope) TempDir() string {
 	dir, err := os.MkdirTemp("", "kollect-test-")
 	if err != nil {
 		p.Fatal(err)
 	}
-	AtExit(func() { _ = os.RemoveAll(dir) })
+	p.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
 }

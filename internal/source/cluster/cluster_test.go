@@ -209,3 +209,24 @@ func TestAWatchFromTooLongAgoExpires(t *testing.T) {
 		})
 	}
 }
+
+func TestNullCreationTimesAreDroppedFromListsAndWatches(t *testing.T) {
+	const item = `{"metadata": {"name": "web", "resourceVersion": "2"}, "spec": {"template": {"metadata": {"creationTimestamp": null}}}}`
+	client := connect(t, func(request *http.Request, _ http.RoundTripper) (*http.Response, error) {
+		if request.URL.Query().Has("watch") {
+			return canned(http.StatusOK, `{"type": "ADDED", "object": `+item+`}`)
+		}
+		return canned(http.StatusOK, `{"metadata": {}, "items": [`+item+`]}`)
+	})
+	var got []string
+	keep := func(obj source.Object) { got = append(got, fmt.Sprint(obj["spec"])) }
+	query := source.Query{Resource: deployments, Mask: fieldmask.Whole}
+	_, listed := client.List(t.Context(), query, keep)
+	_, watched := client.Watch(t.Context(), query, "1", onChange(func(obj source.Object, _ bool) { keep(obj) }))
+	query.Skip = func([]byte, source.Object) bool { return false }
+	_, screened := client.List(t.Context(), query, keep)
+	want := slices.Repeat([]string{"map[template:map[metadata:map[]]]"}, 3)
+	if err := errors.Join(listed, watched, screened); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v: %v", got, err)
+	}
+}
