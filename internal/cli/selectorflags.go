@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
@@ -63,7 +64,8 @@ func (f *selectorFlags) take(args []string) (*selector.Selector, []string, error
 		if len(bytes.TrimSpace(ids)) == 0 {
 			return nil, nil, errors.New("standard input holds no ID")
 		}
-		form, text = selector.List, string(ids)
+		// With a line break, even a single line is one ID, whatever commas it holds.
+		form, text = selector.List, strings.TrimSuffix(string(ids), "\n")+"\n"
 	}
 	chosen, err := selector.ParseSelector(form, text)
 	return chosen, args, err

@@ -34,12 +34,18 @@ func parseIDGlob(source span) (term, error) {
 	}, nil
 }
 
+// parseIDList reads IDs between commas or, if there is a line break, one ID on
+// each line, as `get -o name` prints them. A line is taken to its end because a
+// Role may be named `x,node:a`, or have a name that ends in a space.
 func parseIDList(source span) (term, error) {
+	separator, trailing := ",", blanks
+	if strings.Contains(source.text(), "\n") {
+		separator, trailing = "\n", "\r"
+	}
 	var ids []span
 	start := source.start
-	// A line break separates IDs too, as in what `get -o name` prints.
-	for item := range strings.SplitSeq(strings.ReplaceAll(source.text(), "\n", ","), ",") {
-		if id := strings.TrimSpace(item); id != "" {
+	for item := range strings.SplitSeq(source.text(), separator) {
+		if id := strings.TrimRight(strings.TrimLeft(item, blanks), trailing); id != "" {
 			at := start + strings.Index(item, id)
 			ids = append(ids, span{source.whole, at, at + len(id)})
 		}
