@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// defaultPeriod is how far back changes looks without --since.
+	// defaultPeriod is how far back changes and a preview of notify look without --since.
 	defaultPeriod = 24 * time.Hour
 	// followInterval is how often --follow asks the store.
 	followInterval = 500 * time.Millisecond

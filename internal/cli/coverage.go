@@ -47,6 +47,9 @@ any part of a cluster has not been read for longer.`,
 }
 
 func (o *coverageOptions) run(cmd *cobra.Command, _ []string) error {
+	if err := refuseEmpty(cmd, "cluster", "namespace"); err != nil {
+		return err
+	}
 	patience, err := store.ParseAge(o.silentAfter)
 	switch {
 	case err != nil:

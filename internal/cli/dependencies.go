@@ -147,7 +147,6 @@ func printOutcomes(cmd *cobra.Command, output string, outcomes []shims.Outcome) 
 	if err != nil || !slices.ContainsFunc(outcomes, func(o shims.Outcome) bool { return o.State.IsProblem() }) {
 		return err
 	}
-	// A table on a terminal may cut a cause short.
 	failed := 0
 	for _, outcome := range outcomes {
 		if outcome.State == shims.Failed {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kollect/kollect/internal/cli/render"
+	"github.com/kollect/kollect/internal/cli/summary"
 	"github.com/kollect/kollect/internal/drift"
 	"github.com/kollect/kollect/internal/extract"
 	"github.com/kollect/kollect/internal/printer"
@@ -69,7 +70,7 @@ Exit codes: 0 in step and complete; 1 drift, or incomplete; 2 no answer.`,
 }
 
 func (o *driftOptions) run(cmd *cobra.Command) error {
-	if err := cmp.Or(refuseEmpty(cmd, "from", "namespace", "cluster", "context"), o.checkFlags(cmd)); err != nil {
+	if err := cmp.Or(refuseEmpty(cmd, "from", "namespace", "cluster"), o.checkFlags(cmd)); err != nil {
 		return err
 	}
 	if o.cluster != "" {
@@ -130,7 +131,7 @@ func (o *driftOptions) compare(cmd *cobra.Command, with drift.Cluster, against f
 		return fmt.Errorf("--from: %w", err)
 	}
 	for _, note := range manifests.Notes {
-		stderr(cmd).Printf("note: %s\n", printer.Safe(note))
+		summary.Note(stderr(cmd), "%s", note)
 	}
 	warn(cmd, manifests.Warnings...)
 	printErrors(cmd, manifests.Errors)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kollect/kollect/internal/printer"
 	"github.com/kollect/kollect/internal/source/kubeconfig"
 )
 
@@ -17,7 +18,7 @@ type clusterFlags struct {
 
 func (f *clusterFlags) add(cmd *cobra.Command) {
 	addKubeconfigFlag(cmd, &f.kubeconfig)
-	cmd.Flags().StringVar(&f.context, "context", "", "kubeconfig context (default the current one)")
+	addNonEmptyFlag(cmd, &f.context, "context", "kubeconfig context (default the current one)")
 	completeContexts(cmd, &f.kubeconfig)
 }
 
@@ -50,6 +51,17 @@ func (c checkedText) Set(text string) error {
 	return c.check(text)
 }
 
+// addNonEmptyFlag adds a flag that says where to act, so that an unset shell
+// variable must not choose the default.
+func addNonEmptyFlag(cmd *cobra.Command, value *string, name, usage string) {
+	cmd.Flags().Var(checkedText{value, func(text string) error {
+		if text == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+		return nil
+	}}, name, usage)
+}
+
 // addChoiceFlag adds a flag that takes one of a few words, and whose default
 // is what value holds now.
 func addChoiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
@@ -61,6 +73,12 @@ func addChoiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage str
 		return nil
 	}}, name, shorthand, usage+": "+words)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// addRecordsFlag adds -o to a command that prints a list of records.
+func addRecordsFlag(cmd *cobra.Command, output *string, moreFormats ...string) {
+	*output = printer.Table
+	addChoiceFlag(cmd, output, "output", "o", "format", append(printer.Formats(), moreFormats...)...)
 }
 
 // refuseEmpty keeps an unset shell variable from lifting a filter, or from

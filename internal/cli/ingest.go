@@ -51,7 +51,7 @@ func (f *ingestFlags) ingest(cmd *cobra.Command) error {
 	if len(f.paths) == 0 {
 		return errors.New("give the file with the KollectEventSink to read with --config")
 	}
-	if err := refuseEmpty(cmd, "config", "store", "take-over"); err != nil {
+	if err := refuseEmpty(cmd, "config", "take-over"); err != nil {
 		return err
 	}
 	address, err := f.store.address.Resolve()

@@ -52,7 +52,7 @@ With --once the exit code is 1 if a message could not be sent.`,
 }
 
 func (o *notifyOptions) run(cmd *cobra.Command, _ []string) error {
-	if err := refuseEmpty(cmd, "state", "store"); err != nil {
+	if err := refuseEmpty(cmd, "state"); err != nil {
 		return err
 	}
 	if o.config == "" {
@@ -106,7 +106,7 @@ func (o *notifyOptions) preview(cmd *cobra.Command) error {
 		return err
 	}
 	if o.since.IsZero() {
-		o.since = time.Now().Add(-24 * time.Hour)
+		o.since = time.Now().Add(-defaultPeriod)
 	}
 	return o.ask(cmd, func(snapshot *store.Snapshot) error {
 		records := printer.NewRecords(stdout(cmd), o.format)

@@ -62,7 +62,7 @@ $KOLLECT_OIDC_CLIENT_SECRET.`,
 }
 
 func (o *serveOptions) run(cmd *cobra.Command, _ []string) error {
-	if err := refuseEmpty(cmd, "listen", "store"); err != nil {
+	if err := refuseEmpty(cmd, "listen"); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", o.listen)

@@ -61,7 +61,7 @@ The dialect is the store's own: SQLite's or PostgreSQL's.`,
 		},
 	}
 	o.addAddress(cmd)
-	o.addFormat(cmd)
+	addRecordsFlag(cmd, &o.format)
 	addTimeFlag(cmd, &at, "at", "ask the views as they were then")
 	return cmd
 }

@@ -131,7 +131,7 @@ With --dry-run nothing is changed, and the exit code is 1 if anything would be.`
 		},
 	}
 	o.addAddress(cmd)
-	o.addFormat(cmd)
+	addRecordsFlag(cmd, &o.format)
 	cmd.Flags().StringSliceVar(&keys, "scrub-keys", nil, "more keys whose values are redacted")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list the objects")
 	return cmd

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kollect/kollect/internal/printer"
 	"github.com/kollect/kollect/internal/store"
 )
 
@@ -18,19 +17,14 @@ type storeFlags struct {
 }
 
 func (f *storeFlags) addAddress(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address.Store, "store", "", "the store's path, or a postgres:// URL (default $KOLLECT_STORE, else kollect/inventory.db in your data directory)")
-	cmd.Flags().StringVar(&f.address.Table, "table", "", "a Postgres sink's TABLE or SCHEMA.TABLE, if the database has several")
-}
-
-func (f *storeFlags) addFormat(cmd *cobra.Command, more ...string) {
-	f.format = printer.Table
-	addChoiceFlag(cmd, &f.format, "output", "o", "format", append(printer.Formats(), more...)...)
+	addNonEmptyFlag(cmd, &f.address.Store, "store", "the store's path, or a postgres:// URL (default $KOLLECT_STORE, else kollect/inventory.db in your data directory)")
+	addNonEmptyFlag(cmd, &f.address.Table, "table", "a Postgres sink's TABLE or SCHEMA.TABLE, if the database has several")
 }
 
 // add adds the flags that every question about clusters takes.
 func (f *storeFlags) add(cmd *cobra.Command, moreFormats ...string) {
 	f.addAddress(cmd)
-	f.addFormat(cmd, moreFormats...)
+	addRecordsFlag(cmd, &f.format, moreFormats...)
 	cmd.Flags().StringArrayVar(&f.scope.Clusters, "cluster", nil, "only this cluster (repeatable)")
 	f.completeClusters(cmd, "cluster")
 }

@@ -58,3 +58,35 @@ func TestAPeriodTellsARetiredClustersRowsFromTheOthers(t *testing.T) {
 	testenv.WantPhrases(t, user.Run(0, "images", "web", "--since", "1h").Stdout, "CLUSTER", "old ", "prod ")
 	testenv.WantPhrases(t, user.Run(0, "changes").Stdout, "+ prod deployment:shop/web", "+ old deployment:shop/web")
 }
+
+func TestAnUnsetShellVariableChoosesNoDefault(t *testing.T) {
+	user := newReader(t)
+	for line, want := range map[string]string{
+		"store forget --cluster prod --store=": "--store is empty",
+		"store prune --before 1s --store=":     "--store is empty",
+		"store retention 2h --table=":          "--table is empty",
+		"store scrub --store=":                 "--store is empty",
+		"get --store=":                         "--store is empty",
+		"coverage --namespace=":                "--namespace is empty",
+		"run node:a node.drain --context=":     "--context is empty",
+		"dependencies apply --context=":        "--context is empty",
+	} {
+		testenv.WantPhrases(t, user.Run(2, strings.Fields(line)...).Stderr, want)
+	}
+	testenv.WantPhrases(t, user.Run(0, "get").Stdout, "web:1")
+}
+
+func TestAPipedNameSelectsOnlyItsOwnObject(t *testing.T) {
+	const id = "role:shop/x,node:worker"
+	user := testenv.NewUser(t)
+	user.Pipe(`
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: shop, name: "x,node:worker"}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: worker}}
+`, 0, "collect", "--from", "-", "--cluster", "prod")
+	for _, input := range []string{user.Run(0, "get", "roles", "-o", "name").Stdout, id} {
+		if got := user.Pipe(input, 0, "get", "-", "-o", "name").Stdout; got != id+"\n" {
+			t.Errorf("%q selected %q", input, got)
+		}
+	}
+}

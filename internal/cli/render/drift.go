@@ -201,12 +201,7 @@ func differingLines(field drift.Field) (wanted, found string) {
 func driftMarkdown(out printer.Stream, findings []drift.Finding, summary []string) error {
 	// The writer keeps its first error for Flush.
 	text := bufio.NewWriter(out)
-	code := func(cell string) string {
-		if cell == "" {
-			return ""
-		}
-		return printer.MarkdownCode(cell)
-	}
+	code := printer.MarkdownCode
 	for _, line := range summary {
 		_, _ = fmt.Fprintf(text, "%s\n\n", printer.MarkdownText(line))
 	}
