@@ -60,14 +60,16 @@ func (d *database) rewriteInventory(ctx context.Context, tx pgx.Tx, suffixes []s
 	return err
 }
 
+// rewriteTable finds a row again by its place. A ctid alone would not do, since
+// each partition of a partitioned table counts from the start.
 func (d *database) rewriteTable(ctx context.Context, tx pgx.Tx, suffix string, key []any, edit backend.Edit) error {
 	cluster := key[0].(string)
 	var updates pgx.Batch
 	visit := func(scan backend.Scanner) error {
-		var place string
+		var partition, place string
 		var stored inventory.Row
 		var attributes []byte
-		err := scan(&place, &stored.Target.Namespace, &stored.Target.Name, &stored.Namespace, &stored.Name, &stored.UID,
+		err := scan(&partition, &place, &stored.Target.Namespace, &stored.Target.Name, &stored.Namespace, &stored.Name, &stored.UID,
 			&stored.Group, &stored.Version, &stored.Kind, &attributes, &stored.Errors)
 		if err != nil {
 			return err
@@ -79,8 +81,8 @@ func (d *database) rewriteTable(ctx context.Context, tx pgx.Tx, suffix string, k
 		}
 		version := versioning.Index(cluster, row)
 		updates.Queue(d.tables.SQL(`UPDATE {`+suffix+`} SET payload = $2::text::jsonb, row_hash = $3, derived = nullif($4, '')::jsonb, terms = string_to_array($5, ' ')
-			WHERE ctid = $1::text::tid`), place, string(withoutNUL(row.AppendJSON(nil))), inventory.Seal(*row).Hash.String(),
-			index.Derived(version.Indexed), strings.Join(version.Terms, " "))
+			WHERE ctid = $1::text::tid AND tableoid = $6::text::oid`), place, string(withoutNUL(row.AppendJSON(nil))), inventory.Seal(*row).Hash.String(),
+			index.Derived(version.Indexed), strings.Join(version.Terms, " "), partition)
 		return nil
 	}
 	flush := func() error {
@@ -88,6 +90,6 @@ func (d *database) rewriteTable(ctx context.Context, tx pgx.Tx, suffix string, k
 		updates = pgx.Batch{}
 		return tx.SendBatch(ctx, &queued).Close()
 	}
-	return (&transaction{tx: tx}).Stream(ctx, d.tables.SQL(`SELECT ctid::text, target_namespace, target_name, resource_namespace, resource_name, source_uid,
+	return (&transaction{tx: tx}).Stream(ctx, d.tables.SQL(`SELECT tableoid::text, ctid::text, target_namespace, target_name, resource_namespace, resource_name, source_uid,
 		api_group, coalesce(payload ->> 'version', ''), kind, payload -> 'attributes', payload -> 'errors' FROM {`+suffix+`} WHERE `+ours), key, visit, flush)
 }
