@@ -179,3 +179,30 @@ func TestAServerElsewhereIsVerifiedUnlessTheUserSaysOtherwise(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueryVerifiesTheServerHoweverItsURLEnds(t *testing.T) {
+	t.Setenv("PGSSLMODE", "")
+	for _, dsn := range []string{
+		"postgres://kollect@db.example.com/fleet?",
+		"postgres://kollect@db.example.com/fleet?application_name=a&",
+		"postgres://kollect@db.example.com/fleet?application_name=",
+		"postgres://kollect@db.example.com/fleet?application_name=job#1",
+		"postgres://kollect@db.example.com/fleet?sslmode=",
+		"postgres://kollect@db.example.com/fleet#1",
+	} {
+		config, err := postgres.ParseURL(dsn)
+		if err != nil {
+			t.Errorf("%s: %v", dsn, err)
+		} else if config.TLSConfig == nil || config.TLSConfig.InsecureSkipVerify || len(config.Fallbacks) > 0 {
+			t.Errorf("%s: the server is not verified", dsn)
+		}
+	}
+}
+
+func TestAQuestionMarkInAPasswordDoesNotTurnVerificationOff(t *testing.T) {
+	t.Setenv("PGSSLMODE", "")
+	_, err := postgres.ParseURL("postgres://kollect:what?a=b@db.example.com/fleet")
+	if err == nil || !strings.Contains(err.Error(), "percent-encode") {
+		t.Errorf("got %v, want advice to encode the password", err)
+	}
+}

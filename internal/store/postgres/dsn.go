@@ -87,6 +87,7 @@ func parseSecretDSN(dsn string, custom *tls.Config, plaintext bool) (*pgx.ConnCo
 	return config, nil
 }
 
+// serviceVariable guards PGSERVICE, which is hidden from the driver while it parses.
 var serviceVariable sync.Mutex
 
 func parseSettings(settings map[string]string) (*pgx.ConnConfig, error) {
@@ -105,9 +106,9 @@ func parseSettings(settings map[string]string) (*pgx.ConnConfig, error) {
 	return parse(dsn.String())
 }
 
-// ParseURL reads a connection string as psql would, with the user's
-// environment and files. Unlike psql it verifies the server, unless that is on
-// this machine or sslmode says otherwise. Its error does not quote the string.
+// ParseURL reads a URL as psql would, with the user's environment and files.
+// Unlike psql it verifies the server, unless that is on this machine or sslmode
+// says otherwise. Its error does not quote the URL.
 func ParseURL(dsn string) (*pgx.ConnConfig, error) {
 	given, err := splitDSN(dsn)
 	if err != nil {
@@ -124,15 +125,21 @@ func ParseURL(dsn string) (*pgx.ConnConfig, error) {
 	if given["sslmode"] != "" || os.Getenv("PGSSLMODE") != "" || !leavesMachine(hosts...) {
 		return config, nil
 	}
-	switch {
-	case !IsURL(dsn):
-		dsn += " "
-	case strings.Contains(dsn, "?"):
-		dsn = strings.TrimRight(dsn, "&") + "&"
-	default:
-		dsn += "?"
+	config, err = parse(withParameter(dsn, "sslmode=verify-full"))
+	if err == nil && config.TLSConfig != nil && config.TLSConfig.InsecureSkipVerify {
+		// A ? in the password passed for the start of the parameters.
+		return nil, errMalformed
 	}
-	return parse(strings.Replace(dsn, "?&", "?", 1) + "sslmode=verify-full")
+	return config, err
+}
+
+func withParameter(address, parameter string) string {
+	base, query, _ := strings.Cut(address, "?")
+	query = strings.TrimRight(query, "&")
+	if query == "" {
+		return base + "?" + parameter
+	}
+	return base + "?" + query + "&" + parameter
 }
 
 // leavesMachine reports whether any host is neither loopback nor a socket's directory.
