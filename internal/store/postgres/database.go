@@ -37,7 +37,9 @@ func Connect(ctx context.Context, config *pgx.ConnConfig, name string) (backend.
 	if err != nil {
 		return nil, err
 	}
-	settings.ConnConfig, settings.MaxConns, settings.MaxConnIdleTime = d.config, poolSize, time.Minute
+	settings.ConnConfig = d.config
+	settings.MaxConns = poolSize
+	settings.MaxConnIdleTime = time.Minute
 	// A connection that died with the server is then never handed out.
 	settings.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
 	d.pool, err = pgxpool.NewWithConfig(ctx, settings)

@@ -100,7 +100,11 @@ func (s *inventorySink) chooseTables(ctx context.Context, tx pgx.Tx) error {
 	if len(known) > 1 {
 		return sink.Terminal(&backend.TableError{Known: known})
 	}
-	s.Tables, err = ParseTables(append(known, "inventory")[0])
+	name := "inventory"
+	if len(known) == 1 {
+		name = known[0]
+	}
+	s.Tables, err = ParseTables(name)
 	return err
 }
 

@@ -19,8 +19,9 @@ type session struct {
 
 	mu    sync.Mutex // guards conn against the timer
 	conn  *pgx.Conn
-	roomy bool
 	timer *time.Timer
+	// roomy is set if conn is among that first half.
+	roomy bool
 }
 
 // use runs work on a connection. More says that other work may soon follow.

@@ -23,6 +23,7 @@ var pruneSteps = []string{
 	`DELETE FROM {_history} WHERE valid_to <= $1 AND %s`,
 }
 
+// Prune counts the versions that it dropped, which are the rows of the last step.
 func (d *database) Prune(ctx context.Context, before time.Time) (dropped int64, _ error) {
 	err := d.transact(ctx, d.reading(), func(tx pgx.Tx) error {
 		f, err := d.tables.inspect(ctx, tx)
