@@ -18,9 +18,10 @@
 //  4. A reflector lists, then watches, and lists again whenever it cannot be
 //     sure that it missed nothing (reflector.go).
 //  5. Each object is selected and extracted once for each profile, and then
-//     dropped (subscribers.go, selection.go).
+//     dropped (subscribers.go, selection.go). A single run may pass over one
+//     that the run before it has seen (unchanged.go).
 //  6. The target records the row, or why there is none (target.go). A whole list
-//     also ends the rows of the objects that it did not see.
+//     also ends the rows of the objects that it did not see (list.go).
 //  7. The outcomes of a target's subscriptions add up to its coverage (coverage.go).
 //  8. Each view copies its targets' rows and coverage into its table (view.go).
 //

@@ -2,6 +2,8 @@ package collect
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/kollect/kollect/internal/source"
@@ -41,7 +43,7 @@ func (w *sharedWatch) listFor(ctx context.Context, readers *subscribers, namespa
 
 	w.collector.report(ctx, func() {
 		if err != nil {
-			w.record(&results)
+			w.recordFailedList(&results, err)
 			return
 		}
 		w.finishList(readers, &results, began)
@@ -62,6 +64,17 @@ func (c *Collector) haveNoRows(readers *subscribers) bool {
 		}
 	}
 	return true
+}
+
+// recordFailedList leaves out Helm's releases, whose highest revisions may lie in
+// the part that was not read. Files are not cut short: beside one that is
+// unreadable, the list has all that there is to read.
+func (w *sharedWatch) recordFailedList(results *batch, cause error) {
+	unrecorded := results.all[results.recorded:]
+	if !errors.Is(cause, source.ErrInputUnreadable) {
+		unrecorded = slices.DeleteFunc(unrecorded, func(result extracted) bool { return result.release != nil })
+	}
+	w.record(&batch{all: unrecorded})
 }
 
 // finishList records a whole list, and ends the rows of the objects that it did not see.

@@ -267,3 +267,53 @@ func TestAFirstListThatStartsAgainEndsWhatItRecordedEarly(t *testing.T) {
 		t.Errorf("a list that started again gave %d rows, from %s", len(rows), rows[0])
 	}
 }
+
+// cutShort has a list of ConfigMaps fail after its first object.
+type cutShort struct {
+	source.Source
+	cause error
+}
+
+func (c cutShort) List(ctx context.Context, query source.Query, visit func(source.Object)) (string, error) {
+	if query.Resource.GroupVersionKind != configMaps {
+		return c.Source.List(ctx, query, visit)
+	}
+	objects, _, err := source.ListAll(ctx, c.Source, query, func(kept []source.Object, obj source.Object) []source.Object {
+		return append(kept, obj)
+	})
+	if err != nil {
+		return "", err
+	}
+	visit(objects[0])
+	return "", c.cause
+}
+
+func TestAListThatIsCutShortGivesNoRowOfAnOlderRevision(t *testing.T) {
+	input := configMap("a", "web.v1", "owner: helm, name: web, version: '1'", "1") +
+		configMap("a", "web.v2", "owner: helm, name: web, version: '2'", "2")
+	wanted := map[schema.GroupKind]file.Want{configMaps.GroupKind(): {Mask: fieldmask.Whole}}
+	files, _, err := file.Load(t.Context(), file.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input), Wanted: wanted})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		name     string
+		releases bool
+		cause    error
+		rows     int
+	}{
+		{"releases", true, source.ErrStalled, 0},
+		{"plain objects", false, source.ErrStalled, 1},
+		{"releases beside an unreadable file", true, source.ErrInputUnreadable, 1},
+	} {
+		target := targetOf("t", configMaps)
+		target.Profile.HelmReleases = c.releases
+		collector := New(cutShort{files, c.cause}, Options{})
+		collector.SetTarget(target)
+		table := collector.SetInventory(inventoryOf(target))
+		must(0, collector.Once(t.Context()))
+		if got := table.Snapshot(); len(got.Rows) != c.rows || got.Evidence.Coverage.Complete() {
+			t.Errorf("%s: got %s, want %d rows and a gap", c.name, describe(table), c.rows)
+		}
+	}
+}
