@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 
+	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/selector"
 )
 
@@ -20,24 +21,64 @@ func needs(kinds []selector.Kind, anyOf ...string) attributeNeed { return attrib
 func routesNeed() attributeNeed   { return needs(selector.MustKinds("ingress"), "references") }
 func servicesNeed() attributeNeed { return needs(selector.MustKinds("service"), "selector") }
 
-// require adds a gap for each cluster and kind of which no target records what
-// is needed. A target whose attributes are not known is taken to.
+// require adds a gap for each cluster and kind that, in some namespace, is read
+// only by targets which do not record what is needed. A target whose attributes
+// are not known is taken to record it.
 func (t *Trust) require(all ...attributeNeed) {
 	for _, need := range all {
 		var gaps []Gap
-		recorded := map[Gap]bool{}
 		for _, c := range t.AsOf.Coverage {
-			if !c.isAskedFor() || !slices.ContainsFunc(need.kinds, func(kind selector.Kind) bool { return kind.Name == c.Kind }) {
-				continue
+			if need.isUnmetIn(t.AsOf, c) {
+				gaps = append(gaps, Gap{Cause: AttributeNotRecorded, Source: Source{Cluster: c.Cluster}, Kind: c.Kind, Reason: need.anyOf[0]})
 			}
-			gap := Gap{Cause: AttributeNotRecorded, Source: Source{Cluster: c.Cluster}, Kind: c.Kind, Reason: need.anyOf[0]}
-			gaps = append(gaps, gap)
-			recorded[gap] = recorded[gap] || slices.ContainsFunc(t.AsOf.sources[c.Source].targets[c.Target], need.isMetBy)
 		}
-		gaps = slices.DeleteFunc(gaps, func(gap Gap) bool { return recorded[gap] })
 		t.Gaps = append(t.Gaps, gapRecords(gaps)...)
 	}
 	t.Complete = len(t.Gaps) == 0
+}
+
+// isUnmetIn reports whether a partition's rows lack the attribute, and no other
+// target makes up for that.
+func (n attributeNeed) isUnmetIn(a *AsOf, c CoverageVersion) bool {
+	isOfKind := slices.ContainsFunc(n.kinds, func(kind selector.Kind) bool { return kind.Name == c.Kind })
+	if !isOfKind || !c.isAskedFor() || slices.ContainsFunc(a.sources[c.Source].targets[c.Target], n.isMetBy) {
+		return false
+	}
+	for _, namespace := range a.namespacesReadBy(c) {
+		isMet := a.clusters[c.Cluster].anyTarget(c.Kind, func(source *sourceState, target targetKind) bool {
+			other := source.governing(target.ID(), namespace)
+			return n.isMetBy(target) && other != nil && other.isAskedFor() && !other.superseded
+		})
+		if !isMet {
+			return true
+		}
+	}
+	return false
+}
+
+// namespacesReadBy returns a partition's namespace or, for OtherNamespaces, those
+// of the question that its target asks for. If the question has all, they are
+// those that any coverage names, and OtherNamespaces for the rest.
+func (a *AsOf) namespacesReadBy(c CoverageVersion) []string {
+	if c.Namespace != inventory.OtherNamespaces {
+		return []string{c.Namespace}
+	}
+	source := a.sources[c.Source]
+	var namespaces []string
+	switch {
+	case len(a.Scope.Namespaces) > 0:
+		namespaces = a.Scope.Namespaces
+	case source.granted != nil:
+		namespaces = source.granted
+	default:
+		namespaces = []string{""}
+		for _, other := range a.clusters[c.Cluster] {
+			for _, coverage := range other.coverage {
+				namespaces = append(namespaces, coverage.Namespace)
+			}
+		}
+	}
+	return slices.DeleteFunc(sortedSet(namespaces), func(namespace string) bool { return !source.asksFor(c.Target, namespace) })
 }
 
 func (n attributeNeed) isMetBy(target targetKind) bool {

@@ -100,19 +100,30 @@ func (s *Snapshot) Changes(ctx context.Context, query ChangeQuery, visit func(Ch
 	return err
 }
 
-// ChangePage returns some of the changes. Its later pages have none that came
-// after the first page was read.
+// changePlace is where a page of changes begins.
+type changePlace struct {
+	Last changeKey `json:"last"`
+	// Since is the first page's, which may have been given as an age.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// ChangePage returns some of the changes. Its later pages are of the first
+// page's period, and so have none that came after that was read.
 func (s *Snapshot) ChangePage(ctx context.Context, query ChangeQuery, page Page) (*Paged[Change], error) {
-	cursor, err := parseCursor[changeKey](page.Cursor)
+	cursor, err := parseCursor[changePlace](page.Cursor)
 	if err != nil {
 		return nil, err
+	}
+	var after *changeKey
+	if cursor.After != nil {
+		after, query.Since = &cursor.After.Last, cursor.After.Since
 	}
 	query.Until = cmp.Or(query.Until, cursor.At)
 	t, err := s.newTimeline(query)
 	if err != nil {
 		return nil, err
 	}
-	t.after = cursor.After
+	t.after = after
 	changes, _, err := t.take(ctx, page.size()+1)
 	if err != nil {
 		return nil, err
@@ -120,7 +131,8 @@ func (s *Snapshot) ChangePage(ctx context.Context, query ChangeQuery, page Page)
 	paged := &Paged[Change]{Items: changes}
 	if len(changes) > page.size() {
 		paged.Items = changes[:page.size()]
-		paged.Next = encodeCursor(cmp.Or(query.Until, s.lastWrite()), keyOf(paged.Items[page.size()-1]))
+		place := changePlace{Last: keyOf(paged.Items[page.size()-1]), Since: query.Since}
+		paged.Next = encodeCursor(cmp.Or(query.Until, s.lastWrite()), place)
 	}
 	return paged, nil
 }

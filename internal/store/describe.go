@@ -11,8 +11,8 @@ import (
 	"github.com/kollect/kollect/internal/store/index"
 )
 
-// latestChanges is how many changes a description has.
-const latestChanges = 10
+// mostChanges bounds the changes of a description.
+const mostChanges = 10
 
 // Presence says whether an object is there.
 type Presence string
@@ -163,7 +163,7 @@ func (w *relationWalk) latestChanges(ctx context.Context) ([]ChangeRecord, error
 		if change.Verb != Added || !change.Unproven || change.Version().ID() == w.root {
 			records = append(records, change.Record())
 		}
-		if len(records) == latestChanges {
+		if len(records) == mostChanges {
 			return errEnough
 		}
 		return nil

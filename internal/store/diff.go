@@ -174,7 +174,7 @@ func (d *Diff) Each(ctx context.Context, filter *Filter, visit func(Change) erro
 // so its cost follows the changes and not the size of the store.
 func (d *Diff) eachSince(ctx context.Context, from *AsOf, filter *Filter, visit func(Change) error) error {
 	q := d.snapshot.newQuery()
-	since, until := q.Arg(from.At), q.Arg(cmp.Or(d.To.At, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)))
+	since, until := q.Arg(from.At), q.Arg(cmp.Or(d.To.At, forever))
 	ended := `valid_to > ` + since + ` AND valid_to <= ` + until + ` AND coalesce(valid_from <= ` + since + `, FALSE)`
 	began := `valid_from > ` + since + ` AND valid_from <= ` + until + ` AND coalesce(valid_to > ` + until + `, TRUE)`
 	chosen := filter.condition(q, false)

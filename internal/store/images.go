@@ -57,7 +57,7 @@ const (
 	ImageOutgoing ImageState = "outgoing"
 	// ImageInjected is in a container that the workload does not have.
 	ImageInjected ImageState = "injected"
-	// ImagePending is in Pods that do not run yet, of an owner whose wish is not known.
+	// ImagePending is in Pods that do not run yet, of an owner whose template is not known.
 	ImagePending ImageState = "pending"
 	// ImageFinished is in a bare Pod or a Job that has run to its end.
 	ImageFinished ImageState = "finished"
@@ -85,14 +85,6 @@ func (s *Snapshot) Images(ctx context.Context, q ImageQuery) (*Listing[ImageUse]
 		})
 	}
 	return &Listing[ImageUse]{trust, each}, nil
-}
-
-// ImagePage returns one page of Images.
-func (s *Snapshot) ImagePage(ctx context.Context, q ImageQuery, page Page) (*ListingPage[ImageUse], error) {
-	return pageOfListing(ctx, s, q.At, page, func(at time.Time) (*Listing[ImageUse], error) {
-		q.At = at
-		return s.Images(ctx, q)
-	})
 }
 
 func (s *Snapshot) imageGraph(ctx context.Context, q ImageQuery) (graph, *Trust, error) {

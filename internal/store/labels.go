@@ -59,9 +59,12 @@ func (f *LabelFilter) Passes(ctx context.Context, s *Snapshot, v *Version) (bool
 func (f *LabelFilter) podLabelsOf(ctx context.Context, s *Snapshot, pod *Version, owner string) (labels.Set, error) {
 	if key := pod.Cluster + " " + owner; key != f.lastOwner {
 		f.lastOwner, f.lastOwnerLabels = key, nil
-		// The owner may have been recorded a moment after the Pod, or have gone a moment before it.
-		during := lookup{scope: inCluster(pod.Cluster), ids: []string{owner}, since: pod.Since, at: pod.Until}
-		err := s.find(ctx, during, func(v *Version) error {
+		wanted := lookup{scope: inCluster(pod.Cluster), ids: []string{owner}}
+		if s.dialect.Versions != "" {
+			// The owner may have been recorded a moment after the Pod, or have gone a moment before it.
+			wanted.since, wanted.at = pod.Since, pod.Until
+		}
+		err := s.find(ctx, wanted, func(v *Version) error {
 			if f.lastOwnerLabels == nil {
 				f.lastOwnerLabels = labelsOf(v.Values()["podLabels"])
 			}

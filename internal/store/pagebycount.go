@@ -52,6 +52,56 @@ func cutPage[T any](p countedPage, all []T, trust *Trust) *ListingPage[T] {
 	return page
 }
 
+// cutListing returns one page of a listing, and works out no more of it.
+func cutListing[T any](ctx context.Context, p countedPage, listing *Listing[T]) (*ListingPage[T], error) {
+	page := &ListingPage[T]{Items: []T{}, Trust: listing.Trust}
+	skipped := 0
+	err := listing.Each(ctx, func(record T) error {
+		switch {
+		case skipped < p.Skip:
+			skipped++
+		case len(page.Items) < p.size:
+			page.Items = append(page.Items, record)
+		default:
+			page.Next = p.next()
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	return page, nil
+}
+
+// ImagePage returns some of Images.
+func (s *Snapshot) ImagePage(ctx context.Context, query ImageQuery, page Page) (*ListingPage[ImageUse], error) {
+	begun, err := s.beginCountedPage(page, query.Since, query.At)
+	if err != nil {
+		return nil, err
+	}
+	query.Since, query.At = begun.Since, begun.at
+	listing, err := s.Images(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return cutListing(ctx, begun, listing)
+}
+
+// ReportPage returns some of Report.
+func (s *Snapshot) ReportPage(ctx context.Context, query ReportQuery, page Page) (*ListingPage[Finding], error) {
+	begun, err := s.beginCountedPage(page, time.Time{}, query.At)
+	if err != nil {
+		return nil, err
+	}
+	query.At = begun.at
+	listing, err := s.Report(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return cutListing(ctx, begun, listing)
+}
+
 // ClusterPage returns some of the clusters that had been recorded by a time.
 func (s *Snapshot) ClusterPage(ctx context.Context, at time.Time, scope Scope, page Page) (*ListingPage[Cluster], error) {
 	begun, err := s.beginCountedPage(page, time.Time{}, at)
@@ -128,23 +178,8 @@ func (s *Snapshot) DiffPage(ctx context.Context, query DiffQuery, page Page) (*L
 	if err != nil {
 		return nil, err
 	}
-	found := &ListingPage[Change]{}
-	errFull := errors.New("the page is full")
-	seen := 0
-	err = compared.Each(ctx, query.Filter, func(change Change) error {
-		seen++
-		if seen > begun.Skip+begun.size {
-			found.Next = begun.next()
-			return errFull
-		}
-		if seen > begun.Skip {
-			found.Items = append(found.Items, change)
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, errFull) {
-		return nil, err
+	each := func(ctx context.Context, visit func(Change) error) error {
+		return compared.Each(ctx, query.Filter, visit)
 	}
-	found.Trust = compared.Trust()
-	return found, nil
+	return cutListing(ctx, begun, &Listing[Change]{compared.Trust(), each})
 }

@@ -231,7 +231,7 @@ func (s *Snapshot) judgeHistories(ctx context.Context, p *Period, histories []*s
 	// open has the place in p.Gaps of each gap that lasts so far.
 	open, concerned := map[Gap]int{}, map[Source]bool{}
 	for _, at := range slices.CompactFunc(turns, time.Time.Equal) {
-		moment := &AsOf{At: at, Now: at, Scope: p.To.Scope}
+		asOf := &AsOf{At: at, Now: at, Scope: p.To.Scope}
 		var cluster clusterState
 		for _, h := range histories {
 			state, err := s.stateAt(ctx, h, at)
@@ -242,13 +242,13 @@ func (s *Snapshot) judgeHistories(ctx context.Context, p *Period, histories []*s
 		}
 		cluster.markSuperseded()
 		for _, source := range cluster {
-			moment.judgeSource(source, false)
+			asOf.judgeSource(source, false)
 		}
-		for _, c := range moment.Coverage {
+		for _, c := range asOf.Coverage {
 			concerned[c.Source] = concerned[c.Source] || c.isAskedFor()
 		}
 		lasting := map[Gap]int{}
-		for _, gap := range append(moment.Gaps, cluster.uncollected(moment.Scope)...) {
+		for _, gap := range append(asOf.Gaps, cluster.uncollected(asOf.Scope)...) {
 			place, found := open[gap.withoutTimes()]
 			if !found {
 				place, gap.Since = len(p.Gaps), cmp.Or(gap.Since, at)

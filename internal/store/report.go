@@ -108,14 +108,6 @@ func (s *Snapshot) Report(ctx context.Context, q ReportQuery) (*Listing[Finding]
 	return &Listing[Finding]{trust, each}, nil
 }
 
-// ReportPage returns one page of Report.
-func (s *Snapshot) ReportPage(ctx context.Context, q ReportQuery, page Page) (*ListingPage[Finding], error) {
-	return pageOfListing(ctx, s, q.At, page, func(at time.Time) (*Listing[Finding], error) {
-		q.At = at
-		return s.Report(ctx, q)
-	})
-}
-
 // rowsOf is the lookup of some kinds in the run's clusters and namespaces.
 func (r reportRun) rowsOf(kinds ...selector.Kind) lookup {
 	return lookup{scope: Scope{Clusters: r.scope.Clusters, Namespaces: r.scope.Namespaces, Kinds: kinds}}

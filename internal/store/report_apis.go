@@ -76,7 +76,7 @@ func newestKnownMinor() int {
 
 func runDeprecatedAPIs(ctx context.Context, r reportRun) error {
 	target := version.MustParseGeneric(r.query.For)
-	return r.snapshot.findObjects(ctx, r.asOf, lookup{scope: r.scope, at: r.asOf.At}, func(o *Object) error {
+	return r.snapshot.findObjects(ctx, r.asOf, lookup{scope: r.scope}, func(o *Object) error {
 		writers := writersByAPIVersion(o)
 		for _, apiVersion := range slices.Sorted(maps.Keys(writers)) {
 			removal, isRemoved := removalOf(schema.FromAPIVersionAndKind(apiVersion, o.Kind), target)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/xhit/go-str2duration/v2"
+
+	"github.com/kollect/kollect/internal/store/backend"
 )
 
 var (
@@ -105,7 +107,7 @@ func ParseAge(text string) (time.Duration, error) {
 }
 
 // Exact spells a time for programs, and so that it sorts as text.
-func Exact(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000000Z") }
+func Exact(at time.Time) string { return backend.Spell(at) }
 
 // Rounded spells a time for people. It rounds up to the second, so that asking
 // about the printed time finds what happened at this one.
