@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -39,25 +41,27 @@ func (r *reader) chooseKustomizations(dir string, all []string) (chosen []string
 	if own != "" {
 		return []string{own}
 	}
+	// The first three go by real paths, since links give a directory many names.
 	refersTo := map[string][]string{}
-	referred, isComponent := map[string]bool{}, map[string]bool{}
+	referred, reached := map[string]bool{}, map[string]bool{}
+	isComponent := map[string]bool{}
 	for _, path := range all {
+		from := realDir(path)
 		documents, _ := ReadFile(path) // building it reports what is wrong
 		for _, document := range documents {
 			isComponent[path] = object.StringAt(document.Value, "kind") == "Component"
 			for _, to := range referencesOf(document) {
 				target := realPath(filepath.Join(filepath.Dir(path), to.target))
 				referred[target] = true
-				refersTo[realPath(filepath.Dir(path))] = append(refersTo[realPath(filepath.Dir(path))], target)
+				refersTo[from] = append(refersTo[from], target)
 			}
 		}
 	}
-	reached := map[string]bool{}
 	for _, path := range all {
-		if referred[realPath(filepath.Dir(path))] {
+		if referred[realDir(path)] {
 			continue
 		}
-		markReached(realPath(filepath.Dir(path)), refersTo, reached)
+		markReached(realDir(path), refersTo, reached)
 		// A component means nothing until a kustomization uses it.
 		if !isComponent[path] {
 			chosen = append(chosen, path)
@@ -65,13 +69,16 @@ func (r *reader) chooseKustomizations(dir string, all []string) (chosen []string
 	}
 	// The others refer to each other in a circle, which building one reports.
 	for _, path := range all {
-		if !reached[realPath(filepath.Dir(path))] {
-			markReached(realPath(filepath.Dir(path)), refersTo, reached)
+		if !reached[realDir(path)] {
+			markReached(realDir(path), refersTo, reached)
 			chosen = append(chosen, path)
 		}
 	}
 	return chosen
 }
+
+// realDir returns the real path of the directory that holds a file, or a link to one.
+func realDir(path string) string { return realPath(filepath.Dir(path)) }
 
 func markReached(dir string, refersTo map[string][]string, reached map[string]bool) {
 	if reached[dir] {
@@ -151,7 +158,7 @@ type builder struct {
 	filesys.FileSystem
 	// used holds the real paths of the files that were read.
 	used map[string]bool
-	// checked holds the kustomizations that are known to need only local files.
+	// checked holds the real directories of the kustomizations that are known to need only local files.
 	checked map[string]bool
 	// empty are resources with nothing in them, which kustomize passes over.
 	empty Errors
@@ -225,10 +232,13 @@ func (b *builder) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	b.used[realPath(path)] = true
-	if slices.ContainsFunc(documentMarker.Split(string(text), -1), func(document string) bool { return isTooDense([]byte(document)) }) {
+	// Kustomize reads UTF-16 too. The decoder replaces what is invalid, and never fails.
+	asUTF8, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	documents := documentMarker.Split(string(asUTF8), -1)
+	if slices.ContainsFunc(documents, func(document string) bool { return isTooDense([]byte(document)) }) {
 		return nil, b.refuse(path, tooDense)
 	}
-	if errors.Is(limitAliases(text), errAliases) {
+	if errors.Is(limitAliases(asUTF8), errAliases) {
 		return nil, b.refuse(path, errAliases.Error())
 	}
 	return text, nil

@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"context"
+	"errors"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -67,7 +70,8 @@ func findReferences(value any, steps []string, field string) (found []reference)
 // check reports what a kustomization, or one that it refers to, would need
 // besides local files. Referrers are those that led to it.
 func (b *builder) check(path string, referrers []string) (problems Errors) {
-	resolved := realPath(path)
+	// Its paths start at its directory, even if the file is a link to another's.
+	resolved := realDir(path)
 	if slices.Contains(referrers, resolved) {
 		return Errors{Position{File: path}.Errorf("kustomizations refer to each other in a circle")}
 	}
@@ -80,6 +84,9 @@ func (b *builder) check(path string, referrers []string) (problems Errors) {
 			if document.Object()[field] != nil {
 				problems = append(problems, needsKubectl(document.At(field), path, "runs Helm"))
 			}
+		}
+		if hasExplodingText(document.Value) {
+			problems = append(problems, document.Errorf("%v", errAliases))
 		}
 		for _, to := range referencesOf(document) {
 			problems = append(problems, b.checkReference(document, to, append(referrers, resolved))...)
@@ -133,8 +140,8 @@ func (b *builder) checkReference(from *Document, to reference, referrers []strin
 		return Errors{place.Errorf("%s lies outside the kustomization's directory, which `kubectl kustomize` refuses too", path)}
 	case isPlugin:
 		plugins, problems = ReadFile(path)
-	default:
-		b.noteIfEmpty(path)
+	case holdsNothing(path):
+		b.empty = append(b.empty, Position{File: path}.Errorf(EmptyFile))
 	}
 	for _, plugin := range plugins {
 		problems = append(problems, checkPlugin(plugin, place)...)
@@ -150,15 +157,43 @@ func checkPlugin(plugin *Document, place Position) Errors {
 		return Errors{needsKubectl(place, place.File, "runs Helm")}
 	case slices.ContainsFunc(referencesOf(plugin), func(to reference) bool { return remoteAddress.MatchString(to.target) }):
 		return Errors{needsKubectl(place, place.File, "fetches from the network")}
+	case hasExplodingText(plugin.Value):
+		return Errors{place.Errorf("%v", errAliases)}
 	}
 	return nil
 }
 
-func (b *builder) noteIfEmpty(path string) {
-	info, err := os.Stat(path)
-	if err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-		b.empty = append(b.empty, Position{File: path}.Errorf(EmptyFile))
+// hasExplodingText reports whether some string is YAML whose aliases are beyond
+// the limits. Kustomize parses the patches that are written inline.
+func hasExplodingText(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return hasExplodingText(slices.Collect(maps.Values(value)))
+	case []any:
+		return slices.ContainsFunc(value, hasExplodingText)
+	case string:
+		return errors.Is(limitAliases([]byte(value)), errAliases)
 	}
+	return false
+}
+
+// holdsNothing is true of a regular file with at most comments and document markers.
+func holdsNothing(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	in, err := newSplitter(context.Background(), path, file)
+	if err != nil {
+		return false
+	}
+	_, _, err = in.skipToContent()
+	return errors.Is(err, io.EOF)
 }
 
 // brokenResources finds, with their lines, the faults in the files that a

@@ -4,9 +4,13 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 var overlays = map[string]string{
@@ -84,11 +88,54 @@ func TestAKustomizationThatCannotBeBuiltSaysWhyAndStaysOffTheNetwork(t *testing.
 	}
 }
 
+func TestAliasesAreBoundedWhereverKustomizeWouldExpandThem(t *testing.T) {
+	// These add just over the limit, so that the test ends even if they are expanded.
+	aliases := configMap("a") + "x: &x [" + strings.Repeat("a,", 400) + "]\nz: [" + strings.Repeat("*x,", 400) + "]\n"
+	asUTF16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(aliases)
+	patch := strconv.Quote(aliases)
+	for _, test := range []struct{ name, kustomization, other string }{
+		{"inline patch", "resources: [../app/base]\npatches: [{patch: " + patch + "}]", ""},
+		{"patch of a transformer", "resources: [../app/base]\ntransformers: [other.yaml]", "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, patch: " + patch + "}"},
+		{"resource in UTF-16", "resources: [other.yaml]", asUTF16},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inTree(t, overlaysWith(map[string]string{"k/kustomization.yaml": test.kustomization, "k/other.yaml": test.other}))
+			names, report := readPaths(t, "k")
+			if names != "" || !strings.Contains(report.Errors.Error(), "aliases expand") {
+				t.Errorf("got %q: %s", names, report.Errors)
+			}
+		})
+	}
+}
+
+func TestALinkedKustomizationIsCheckedInEachDirectoryThatHasIt(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was fetched", r.URL) }))
+	defer server.Close()
+	inTree(t, map[string]string{
+		"k/kustomization.yaml":                "resources: [../outer/inner, ../outer]",
+		"outer/inner/kustomization.yaml":      "resources: [part]",
+		"outer/inner/part/kustomization.yaml": "resources: [a.yaml]",
+		"outer/inner/part/a.yaml":             configMap("a"),
+		"outer/part/kustomization.yaml":       "resources: ['" + server.URL + "/a.yaml']",
+	})
+	if err := os.Symlink(filepath.FromSlash("inner/kustomization.yaml"), filepath.FromSlash("outer/kustomization.yaml")); err != nil {
+		t.Skip(err)
+	}
+	_, report := readPaths(t, "k")
+	if !strings.Contains(report.Errors.Error(), "fetches from the network") {
+		t.Error(report.Errors)
+	}
+}
+
 func TestAnEmptyResourceOfAKustomizationIsSuspect(t *testing.T) {
-	inTree(t, overlaysWith(map[string]string{"app/base/kustomization.yaml": "resources: [a.yaml, b.yaml]", "app/base/b.yaml": ""}))
-	names, report := readPaths(t, "app/prod")
-	if names != "prod-a" || filepath.ToSlash(report.Suspects.Error()) != "app/base/b.yaml: is empty" {
-		t.Error(names, report.Suspects)
+	for name, text := range map[string]string{"no byte": "", "a line end": "\n", "only comments": "---\n# Source: a\n"} {
+		t.Run(name, func(t *testing.T) {
+			inTree(t, overlaysWith(map[string]string{"app/base/kustomization.yaml": "resources: [a.yaml, b.yaml]", "app/base/b.yaml": text}))
+			names, report := readPaths(t, "app/prod")
+			if names != "prod-a" || filepath.ToSlash(report.Suspects.Error()) != "app/base/b.yaml: is empty" {
+				t.Error(names, report.Suspects)
+			}
+		})
 	}
 }
 
