@@ -39,6 +39,8 @@ type files struct {
 	secrets          map[v1alpha1.Reference]*manifest.Document
 	errors, warnings manifest.Errors
 	notes            []string
+	// inDoubt is set if a file may have held targets until a command failed to write it.
+	inDoubt bool
 }
 
 func readFiles(ctx context.Context, options Options) (*files, error) {
@@ -49,6 +51,11 @@ func readFiles(ctx context.Context, options Options) (*files, error) {
 	report, err := manifest.ReadObjects(ctx, options.Paths, options.Stdin, read.visit)
 	read.errors = append(read.errors, report.Errors...)
 	read.notes = slices.Concat(report.Notes, report.Warnings)
+	for _, suspect := range report.Suspects {
+		read.inDoubt = true
+		read.warnings = append(read.warnings, suspect.Errorf(
+			"%s, so the rows of targets that the configuration lacks stay: restore the file, or delete it", suspect.Message))
+	}
 	if len(read.entries) == 0 && len(read.errors) == 0 {
 		at := manifest.Position{File: strings.Join(options.Paths, ", ")}
 		read.errors = append(read.errors, at.Errorf("holds no kollect.dev object: `kollect init` writes a configuration to start from, and objects to collect go in --from"))

@@ -23,10 +23,10 @@ func (l loader) addInventories(ctx context.Context, cfg *Config) error {
 		if err != nil {
 			return err
 		}
-		// The files were read in full, so a target that they lack is gone. But
-		// with no target at all, it is likelier that a file was left out.
+		// A target that the files lack is gone, unless one of them is in doubt.
+		// With no target at all, it is likelier that a file was left out.
 		rollup.Inventory.UnknownTargets = inventory.EndUnknownTargets
-		if len(rollup.Inventory.Targets) == 0 {
+		if l.inDoubt || len(rollup.Inventory.Targets) == 0 {
 			rollup.Inventory.UnknownTargets = inventory.AwaitUnknownTargets
 		}
 		cfg.Inventories = append(cfg.Inventories, Inventory{rollup.Inventory, object.GetGeneration(), rollup.MaxBytes, l.resolve(rollup.Exports)})
@@ -57,7 +57,7 @@ func (l loader) addInventories(ctx context.Context, cfg *Config) error {
 // one of those a later run without the flag would end their rows.
 func (l loader) addImplicitInventory(ctx context.Context, cfg *Config, options Options) error {
 	implicit := Inventory{Inventory: &config.Inventory{ID: implicitID}}
-	if options.Prune {
+	if options.Prune && !l.inDoubt {
 		implicit.UnknownTargets = inventory.EndUnknownTargets
 	}
 	if !has[v1alpha1.Inventory](l.files) {

@@ -2,6 +2,8 @@ package files
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -30,8 +32,8 @@ func from(text string) Options { return Options{Paths: []string{"-"}, Stdin: str
 func describe(config *Config) string {
 	var lines []string
 	for _, next := range config.Inventories {
-		strangers := map[inventory.UnknownTargets]string{inventory.LeaveUnknownTargets: "untouched", inventory.AwaitUnknownTargets: "pending", inventory.EndUnknownTargets: "removed"}
-		lines = append(lines, fmt.Sprint(next.ID, next.Targets, " ", strangers[next.UnknownTargets], " ", len(next.Sinks)))
+		unknownTargets := map[inventory.UnknownTargets]string{inventory.LeaveUnknownTargets: "untouched", inventory.AwaitUnknownTargets: "pending", inventory.EndUnknownTargets: "removed"}
+		lines = append(lines, fmt.Sprint(next.ID, next.Targets, " ", unknownTargets[next.UnknownTargets], " ", len(next.Sinks)))
 	}
 	return fmt.Sprint(strings.Join(lines, "; "), "; targets ", len(config.Targets))
 }
@@ -67,6 +69,31 @@ func TestWhatIsLeftOutIsImplied(t *testing.T) {
 				t.Errorf("%s: %v", name, err)
 			} else if got := describe(config); got != test.want {
 				t.Errorf("%s: got %s, want %s", name, got, test.want)
+			}
+		})
+	}
+}
+
+func TestAFileThatAFailedCommandLeftEndsNoTargetsRows(t *testing.T) {
+	withInventory := profile("a") + object("Inventory", "i", "")
+	for name, test := range map[string]struct{ intact, left, want string }{
+		"an empty file":    {withInventory, "", "default/i [default/a] pending 0; targets 1"},
+		"an error message": {withInventory, "Error: the chart was not found", "default/i [default/a] pending 0; targets 1"},
+		"with --prune":     {profile("a"), "", "_cli/default [default/a] untouched 0; targets 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			for file, text := range map[string]string{"intact.yaml": test.intact, "left.yaml": test.left} {
+				if err := os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			config, err := Load(t.Context(), Options{Paths: []string{dir}, Prune: true})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := describe(config); got != test.want || !strings.Contains(fmt.Sprint(config.Warnings), "left.yaml") {
+				t.Errorf("got %s and the warnings %q, want %s", got, config.Warnings, test.want)
 			}
 		})
 	}
