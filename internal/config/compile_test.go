@@ -91,6 +91,17 @@ func TestARevisionChangesWithAllThatATargetReads(t *testing.T) {
 	}
 }
 
+func TestARevisionChangesWhenAProfileStartsToFoldHelmReleases(t *testing.T) {
+	revision := func(folds string) string {
+		profile := parse(t, "Profile p: "+secretKind+"attributes: [{name: a, path: $.metadata.name}]")
+		profile.SetAnnotations(map[string]string{v1alpha1.HelmReleasesAnnotation: folds})
+		return compileTarget(t, NewCompiler(Policy{}, objects{profile}), parse(t, "Target: profileRef: p")).Revision
+	}
+	if revision("true") == revision("false") {
+		t.Errorf("both have the revision %s", revision("true"))
+	}
+}
+
 func TestRulesForAnotherKindMatchNothing(t *testing.T) {
 	target := compileTarget(t, compilerWith(t, Policy{}), parse(t, "Target: profileRef: pods, resourceRules: [{gvk: {version: v1, kind: Node}}]"))
 	if target.Rules == nil || len(target.Rules) != 0 {

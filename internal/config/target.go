@@ -67,9 +67,10 @@ func (c *Compiler) compileTarget(f *Findings, object v1alpha1.Target, source pro
 	}
 	switch reason {
 	case "":
-		profile := target.Profile
-		target.Revision = revisionOf(target.Revision, selection, profile.Name, profile.Kind, profile.Program.Fingerprint(), target.NamespacedOnly,
-			target.Namespaces.Only, target.Namespaces.Except, object.GetAnnotations()[v1alpha1.RequestedAtAnnotation])
+		profile, requestedAt := target.Profile, object.GetAnnotations()[v1alpha1.RequestedAtAnnotation]
+		target.Revision = revisionOf(target.Revision, selection, requestedAt,
+			profile.Name, profile.Kind, profile.HelmReleases, profile.Program.Fingerprint(),
+			target.NamespacedOnly, target.Namespaces.Only, target.Namespaces.Except)
 		return &target
 	case v1alpha1.ReasonScopeGVKDenied, v1alpha1.ReasonScopeNamespaceDenied:
 		return &Target{ID: target.ID, Revision: reason, Denied: reason}
