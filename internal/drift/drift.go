@@ -48,7 +48,7 @@ type clusterObject struct {
 	load func() (compare.Found, error)
 }
 
-// version is an object as it was for a while.
+// version is an object as it was for a while. Object is nil if it was too large to record.
 type version struct {
 	compare.Found
 	since, until time.Time

@@ -206,7 +206,7 @@ func (r *Recorded) history(ctx context.Context, kind *servedKind, namespace, nam
 		if step.Target != wholeTarget(kind.GroupKind()) || isLater {
 			continue
 		}
-		found, _ := foundIn(step.Attributes.Bytes(), step.Provenance) // one that is too large matches no other
+		found, _ := foundIn(step.Attributes.Bytes(), step.Provenance) // one that is too large has no Object
 		versions = append(versions, version{
 			Found: found, since: step.Since, until: step.Until, writers: step.Managers,
 			sinceKnown: step.Began == store.Created || step.Began == store.Modified,

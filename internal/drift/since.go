@@ -19,6 +19,14 @@ func withOrigins(differences []compare.Difference, history []version, compareWit
 	}
 	writers := map[*Field][]string{}
 	for _, past := range slices.Backward(unbroken(history)) {
+		// A version that was too large to record may have had the same values.
+		if past.Object == nil {
+			for _, field := range open {
+				field.OrEarlier = !field.Since.IsZero()
+				delete(writers, field)
+			}
+			break
+		}
 		then := compareWith(past.Found).Differences
 		open = slices.DeleteFunc(open, func(field *Field) bool {
 			return !slices.ContainsFunc(then, func(d compare.Difference) bool {
