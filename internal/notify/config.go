@@ -235,7 +235,7 @@ func (r *configReader) expand(path, text string) (expanded string, known bool) {
 			return ""
 		}
 		name := variable.FindStringSubmatch(reference)[1]
-		value := r.getenv(name)
+		value := strings.TrimSpace(r.getenv(name))
 		if value == "" {
 			known = false
 			r.refuse(path, "needs the environment variable %.80q, which is not set or is empty", name)

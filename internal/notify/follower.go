@@ -246,6 +246,11 @@ func (f *follower) checkCoverage(ctx context.Context, into *digest) error {
 		return err
 	}
 	defer snapshot.Close()
+	if f.rule.selector == nil {
+		// The rule reads no changes. It keeps up all the same, or a selector that it
+		// gains later would tell of every change since its first run.
+		into.Position = snapshot.End()
+	}
 	into.Clusters, into.notices, err = f.rule.coverage.check(ctx, snapshot, query.Scope, into.Clusters)
 	into.moved = true
 	f.coverageAt = time.Now()

@@ -88,14 +88,14 @@ func Preview(ctx context.Context, snapshot *store.Snapshot, rule *Rule, since ti
 	if rule.selector == nil {
 		return nil
 	}
-	rules := matcher{rule: rule, warn: warn}
-	query, err := rules.query()
+	matching := matcher{rule: rule, warn: warn}
+	query, err := matching.query()
 	if err != nil {
 		return err
 	}
 	query.Since = since
 	return snapshot.Changes(ctx, query, func(change store.Change) error {
-		if match, wanted := rules.match(change); wanted {
+		if match, wanted := matching.match(change); wanted {
 			return visit(match)
 		}
 		return nil

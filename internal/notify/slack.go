@@ -12,8 +12,7 @@ import (
 	"github.com/kollect/kollect/internal/store"
 )
 
-// These keep a message on one screen, and far below the 40,000 characters at
-// which Slack cuts one.
+// These keep a message short enough to read.
 const (
 	slackChanges    = 15
 	slackEdits      = 4

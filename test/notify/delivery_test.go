@@ -35,6 +35,30 @@ func TestARuleBeginsAtItsFirstRunAndThenMissesNothing(t *testing.T) {
 	testenv.Checks{T: t}.Equal("messages after a dry run", len(m.all()), 1)
 }
 
+func TestARuleThatGainsASelectorReplaysNoPast(t *testing.T) {
+	m := newTeam(t, "rules: [{name: images, coverage: {}, webhook: {url: '${env:HOOK}'}}]")
+	m.collect("web=web:1")
+	m.once(0)
+	m.collect("web=web:2")
+	m.once(0)
+
+	m.Write("rules.yaml", imagesRule)
+	m.collect("web=web:3")
+	m.once(0)
+	m.waitFor(t, "prod deployment:shop/web changed to [web:3]")
+}
+
+func TestABlankSecretDoesNotTurnSigningOff(t *testing.T) {
+	for name, secret := range map[string]string{"empty": "", "a space": " ", "a line break": "\n"} {
+		t.Run(name, func(t *testing.T) {
+			m := newTeam(t, "rules: [{name: a, selector: '*', webhook: {url: '${env:HOOK}', secret: '${env:SECRET}'}}]")
+			m.Env = append(m.Env, "SECRET="+secret)
+			m.collect("web=web:1")
+			testenv.WantPhrases(t, m.once(2).Stderr, `"SECRET", which is not set or is empty`)
+		})
+	}
+}
+
 func TestAMessageKeepsItsIDAndSignatureUntilItIsAccepted(t *testing.T) {
 	const secret = "whsec_" + "c2hhcmVkIHdpdGggdGhlIHJlY2VpdmVy"
 	m := newTeam(t, strings.Replace(imagesRule, "}'}", "}', secret: '${env:SECRET}'}", 1))
