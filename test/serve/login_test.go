@@ -104,7 +104,11 @@ func TestAPersonLogsInAndSeesTheirNamespaces(t *testing.T) {
 	member.Open(c.url + "/")
 	testenv.WantPhrases(t, member.URL(), provider.Issuer)
 
-	testenv.WantPhrases(t, logIn("stranger").Text("body"), "You have no access", "NOT prod-eu")
+	stranger := logIn("stranger")
+	testenv.WantPhrases(t, stranger.Text("body"), "You have no access", "NOT prod-eu")
+	// They log in anew, so that a group which the file has gained meanwhile counts.
+	stranger.Open(c.url + "/")
+	testenv.WantPhrases(t, stranger.URL(), provider.Issuer)
 }
 
 func TestOnlyAGoodCredentialIsLetIn(t *testing.T) {

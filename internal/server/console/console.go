@@ -114,7 +114,7 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		return
 	}
-	caller, err := c.Gate.Identify(r)
+	caller, err := c.Gate.Identify(w, r)
 	if errors.Is(err, login.ErrNoLogin) && isBrowsing(r) && c.Gate.Begin(w, r) {
 		return
 	}
@@ -122,8 +122,7 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.refuseLogin(w, r, err)
 		return
 	}
-	*r = *r.WithContext(login.WithCaller(r.Context(), caller))
-	c.private.ServeHTTP(w, r)
+	c.private.ServeHTTP(w, r.WithContext(login.WithCaller(r.Context(), caller)))
 }
 
 func (c *console) refuseLogin(w http.ResponseWriter, r *http.Request, cause error) {

@@ -47,8 +47,8 @@ var (
 // Gate is a way to log in.
 type Gate interface {
 	// Identify returns who made the request, or an error that wraps ErrNoLogin
-	// or ErrNoAccess.
-	Identify(*http.Request) (Caller, error)
+	// or ErrNoAccess. It may set a cookie, and writes nothing else.
+	Identify(http.ResponseWriter, *http.Request) (Caller, error)
 	// AcceptsHost reports whether the console is meant to be reached under this
 	// Host header. Any other name may be a foreign site that resolves to us.
 	AcceptsHost(host string) bool

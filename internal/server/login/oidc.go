@@ -20,8 +20,8 @@ import (
 
 const (
 	callbackPath = "/auth/callback"
-	// LogoutPath ends a session, on POST.
-	LogoutPath = "/auth/logout"
+	// logoutPath ends a session, on POST.
+	logoutPath = "/auth/logout"
 
 	// sessionLife is also the longest that someone keeps the access of a group that they left.
 	sessionLife     = time.Hour
@@ -135,10 +135,10 @@ func withoutDefaultPort(host string) string { return strings.TrimSuffix(strings.
 func (o *OIDC) AcceptsHost(host string) bool { return withoutDefaultPort(host) == o.host }
 
 // Identify takes a JWT of the provider as a bearer token, or a session's cookie.
-func (o *OIDC) Identify(r *http.Request) (Caller, error) {
+func (o *OIDC) Identify(w http.ResponseWriter, r *http.Request) (Caller, error) {
 	var who person
-	token, present := bearer(r)
-	if present {
+	token, hasBearer := bearer(r)
+	if hasBearer {
 		var err error
 		who, err = o.verifyBearer(r.Context(), token)
 		if err != nil {
@@ -149,6 +149,11 @@ func (o *OIDC) Identify(r *http.Request) (Caller, error) {
 	}
 	access, err := o.options.Access.For(who.Groups)
 	if err != nil {
+		if !hasBearer {
+			// A session has only the groups that the file named at the login. Kept,
+			// it would go on being refused after the file has let this person in.
+			o.session.clear(w)
+		}
 		return Caller{}, err
 	}
 	return Caller{Name: who.Name, Access: access}, nil
@@ -214,7 +219,7 @@ func (o *OIDC) Handle(w http.ResponseWriter, r *http.Request) (bool, error) {
 	switch {
 	case r.URL.Path == callbackPath:
 		return true, o.finishLogin(w, r)
-	case r.URL.Path == LogoutPath && r.Method == http.MethodPost:
+	case r.URL.Path == logoutPath && r.Method == http.MethodPost:
 		o.session.clear(w)
 		return true, ErrLoggedOut
 	}

@@ -44,7 +44,7 @@ func (t *Token) IsWeak() bool { return len(t.secret) < shortestToken }
 func (t *Token) matches(given string) bool { return hmac.Equal([]byte(given), []byte(t.secret)) }
 
 // Identify takes the token as a bearer token, or the cookie that the link set.
-func (t *Token) Identify(r *http.Request) (Caller, error) {
+func (t *Token) Identify(_ http.ResponseWriter, r *http.Request) (Caller, error) {
 	given, present := bearer(r)
 	if present && t.matches(given) || !present && t.session.read(r, &struct{}{}) {
 		return Caller{}, nil
