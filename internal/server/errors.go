@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,9 +39,7 @@ func ErrorFor(r *http.Request, err error, log *slog.Logger) *Error {
 	if known, found := errors.AsType[*Error](err); found {
 		return known
 	}
-	if errors.Is(r.Context().Err(), context.DeadlineExceeded) {
-		return Errorf(http.StatusGatewayTimeout, "the answer took too long: ask for less, or try again")
-	}
+	// A caller who has gone is no trouble of the server's.
 	if r.Context().Err() == nil {
 		log.Error("cannot answer a request", "route", r.Pattern, "error", err)
 	}

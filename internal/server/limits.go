@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"maps"
 	"net/http"
 	"net/url"
@@ -13,7 +12,7 @@ import (
 // writePatience is how long a caller may leave an answer unread.
 const writePatience = 2 * time.Minute
 
-// Limiter bounds the requests that are served at once. Several routes may share one.
+// Limiter bounds the requests that are served at once.
 type Limiter chan struct{}
 
 // NewLimiter returns a limiter for that many requests.
@@ -28,29 +27,6 @@ func (l Limiter) Acquire() (release func(), refused *Error) {
 	default:
 		return nil, Errorf(http.StatusTooManyRequests, "the server is answering %d requests, which is its limit: try again", cap(l))
 	}
-}
-
-// Limit serves next within the limit, and writes a refusal as JSON.
-func (l Limiter) Limit(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		release, refused := l.Acquire()
-		if refused != nil {
-			refused.Write(w)
-			return
-		}
-		defer release()
-		next.ServeHTTP(w, r)
-	})
-}
-
-// Timeout ends the context of a request after that time. ErrorFor turns the
-// error that follows into status 504. Unlike http.TimeoutHandler it buffers nothing.
-func Timeout(limit time.Duration, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), limit)
-		defer cancel()
-		next.ServeHTTP(w, r.WithContext(ctx))
-	})
 }
 
 // PatientWriter gives up on a caller who stops reading, however long the whole

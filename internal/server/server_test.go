@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/kollect/kollect/internal/server"
 )
@@ -21,24 +20,16 @@ func get(handler http.Handler) *httptest.ResponseRecorder {
 
 func TestARequestPastTheLimitIsRefusedAtOnce(t *testing.T) {
 	limiter := server.NewLimiter(1)
-	idle := limiter.Limit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	var second *httptest.ResponseRecorder
-	get(limiter.Limit(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { second = get(idle) })))
-	if second.Code != http.StatusTooManyRequests || !strings.Contains(second.Body.String(), `"code":"too_many_requests"`) {
-		t.Errorf("beside another request: %d %s", second.Code, second.Body)
+	release, refused := limiter.Acquire()
+	if refused != nil {
+		t.Fatalf("the first request: %v", refused)
 	}
-	if later := get(idle); later.Code != http.StatusOK {
-		t.Errorf("after it: %d %s", later.Code, later.Body)
+	if _, refused := limiter.Acquire(); refused == nil || refused.Code != "too_many_requests" {
+		t.Errorf("beside another request: %v", refused)
 	}
-}
-
-func TestASlowAnswerIsATimeout(t *testing.T) {
-	answer := get(server.Timeout(time.Millisecond, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		<-r.Context().Done()
-		server.ErrorFor(r, r.Context().Err(), slog.Default()).Write(w)
-	})))
-	if answer.Code != http.StatusGatewayTimeout {
-		t.Errorf("got %d %s", answer.Code, answer.Body)
+	release()
+	if _, refused := limiter.Acquire(); refused != nil {
+		t.Errorf("after it: %v", refused)
 	}
 }
 

@@ -39,7 +39,8 @@ func (r Reviewer) Caller(request *http.Request) (authenticationv1.UserInfo, erro
 
 // Allowed reports whether the user may do what the attributes of asked describe.
 func (r Reviewer) Allowed(ctx context.Context, user authenticationv1.UserInfo, asked authorizationv1.SubjectAccessReviewSpec) (bool, error) {
-	asked.User, asked.UID, asked.Groups, asked.Extra = user.Username, user.UID, user.Groups, map[string]authorizationv1.ExtraValue{}
+	asked.User, asked.UID, asked.Groups = user.Username, user.UID, user.Groups
+	asked.Extra = map[string]authorizationv1.ExtraValue{}
 	for key, values := range user.Extra {
 		asked.Extra[key] = authorizationv1.ExtraValue(values)
 	}

@@ -41,7 +41,8 @@ func (s *Server) serveStatus(w http.ResponseWriter, r *request) error {
 			page.NextCursor = cursorAfter(last)
 			break
 		}
-		page.Items, last = append(page.Items, summary{id.Namespace, id.Name, object.GetGeneration(), statusOf(object)}), place
+		page.Items = append(page.Items, summary{id.Namespace, id.Name, object.GetGeneration(), statusOf(object)})
+		last = place
 	}
 	// The statuses have Kubernetes' tags, which are for encoding/json.
 	body, err := json.Marshal(page)

@@ -27,7 +27,13 @@ func (s *Server) serveWatch(w http.ResponseWriter, r *request) error {
 		return refused
 	}
 	defer s.countWatch(r.grant.user, -1)
-	open := &watch{Server: s, request: r, out: bufio.NewWriter(server.PatientWriter{ResponseWriter: w}), streams: map[inventory.ID]*inventoryStream{}, changed: make(chan *inventoryStream)}
+	open := &watch{
+		Server:  s,
+		request: r,
+		out:     bufio.NewWriter(server.PatientWriter{ResponseWriter: w}),
+		streams: map[inventory.ID]*inventoryStream{},
+		changed: make(chan *inventoryStream),
+	}
 	defer func() {
 		for _, stream := range open.streams {
 			stream.stop()

@@ -60,12 +60,11 @@ func (s *source) openEpoch(ctx context.Context, at *position, takeOver bool) (*e
 			e.put(inventory.Observation{Key: row.Key(), Row: row})
 		}
 	}
-	store := &storeSink{Sink: opened, epoch: e, contents: &contents}
+	e.store = &storeSink{Sink: opened, epoch: e, contents: &contents}
 	e.exporter = export.NewExporter(e.table, export.Destination{
 		Pace: sink.PaceDatabase, Writer: at.Synced.Writer, TakeOver: takeOver || contents.Writer == unknownWriter,
-		Open: func(context.Context) (sink.Sink, error) { return store, nil },
+		Open: func(context.Context) (sink.Sink, error) { return e.store, nil },
 	})
-	e.store = store
 	return e, nil
 }
 

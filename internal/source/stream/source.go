@@ -31,7 +31,7 @@ type source struct {
 	dirty bool
 	// syncedAt is the time of the last synced event, which its copies share.
 	syncedAt time.Time
-	// lossReported is set once the present loss has been.
+	// lossReported keeps one loss from being reported at every round.
 	lossReported bool
 
 	// waiting has the epochs that have not synced yet, and ignored those that
