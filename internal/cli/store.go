@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -153,6 +154,9 @@ func printLeaks(cmd *cobra.Command, format string, leaks []store.Leak) error {
 	return records.Close()
 }
 
+// mayMeanMonths matches up to 59m, as parseRetention refuses less than an hour.
+var mayMeanMonths = regexp.MustCompile(`^\s*[0-5]?\d[mM]\s*$`)
+
 func newPruneCommand() *cobra.Command {
 	var (
 		o      storeFlags
@@ -176,7 +180,13 @@ Answers about later times stay as they are, and earlier times are refused.`,
 		},
 	}
 	o.addAddress(cmd)
-	addTimeFlag(cmd, &before, "before", "keep history from then on")
+	cmd.Flags().Func("before", "keep history from then on"+timeForms, func(text string) (err error) {
+		if mayMeanMonths.MatchString(text) {
+			return errors.New("m is minutes, which would drop nearly all history: write days, as in 180d, or if you mean it seconds")
+		}
+		before, err = parseTime(cmd, text)
+		return err
+	})
 	cobra.CheckErr(cmd.MarkFlagRequired("before"))
 	return cmd
 }

@@ -9,9 +9,11 @@ import (
 	"github.com/kollect/kollect/internal/store"
 )
 
+const timeForms = ": a `TIME` such as 14:05, yesterday, 2026-03-01, RFC 3339, or an age such as 7d"
+
 // addTimeFlag adds a flag that leaves at zero unless it is given.
 func addTimeFlag(cmd *cobra.Command, at *time.Time, name, usage string) {
-	cmd.Flags().Func(name, usage+": a `TIME` such as 14:05, yesterday, 2026-03-01, RFC 3339, or an age such as 7d", func(text string) (err error) {
+	cmd.Flags().Func(name, usage+timeForms, func(text string) (err error) {
 		*at, err = parseTime(cmd, text)
 		return err
 	})

@@ -128,7 +128,7 @@ func (s *Snapshot) ChangePage(ctx context.Context, query ChangeQuery, page Page)
 	if err != nil {
 		return nil, err
 	}
-	paged := &Paged[Change]{Items: changes}
+	paged := &Paged[Change]{Items: changes, Since: query.Since}
 	if len(changes) > page.size() {
 		paged.Items = changes[:page.size()]
 		place := changePlace{Last: keyOf(paged.Items[page.size()-1]), Since: query.Since}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -20,8 +21,14 @@ type LabelFilter struct {
 	// labelled says of each kind that was met whether any row of it had labels.
 	labelled map[string]bool
 	// The Pods of one owner come one after another, so the last owner's are kept.
-	lastOwner       string
+	lastOwner       ownerInPeriod
 	lastOwnerLabels labels.Set
+}
+
+// ownerInPeriod has the times of a Pod's version, since its owner's template may have changed.
+type ownerInPeriod struct {
+	cluster, id  string
+	since, until time.Time
 }
 
 // NewLabelFilter reads a label selector.
@@ -57,7 +64,7 @@ func (f *LabelFilter) Passes(ctx context.Context, s *Snapshot, v *Version) (bool
 
 // podLabelsOf returns the labels that an owner gave a Pod, which its own row lacks.
 func (f *LabelFilter) podLabelsOf(ctx context.Context, s *Snapshot, pod *Version, owner string) (labels.Set, error) {
-	if key := pod.Cluster + " " + owner; key != f.lastOwner {
+	if key := (ownerInPeriod{pod.Cluster, owner, pod.Since, pod.Until}); key != f.lastOwner {
 		f.lastOwner, f.lastOwnerLabels = key, nil
 		wanted := lookup{scope: inCluster(pod.Cluster), ids: []string{owner}}
 		if s.dialect.Versions != "" {

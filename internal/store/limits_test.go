@@ -82,6 +82,7 @@ func TestLaterPagesKeepTheStartOfTheFirst(t *testing.T) {
 			{"changes", "a a b b c", func(since time.Time, page store.Page) (string, string) {
 				found, err := s.ChangePage(f.Context(), store.ChangeQuery{Since: since}, page)
 				f.must(err)
+				f.want(found.Since.UTC().String(), hour(0).UTC().String())
 				return found.Items[0].Version().Name, found.Next
 			}},
 		} {
@@ -113,4 +114,23 @@ func TestAPodHasItsOwnersLabelsWithOrWithoutHistory(t *testing.T) {
 			}), "web false", "web-1 true")
 		})
 	}
+}
+
+func TestAPodHasTheLabelsThatItsOwnerGaveInItsOwnTime(t *testing.T) {
+	onBothStores(t, func(f *fixture) {
+		const owner = "statefulset:shop/db"
+		first := f.rowOf("pod:shop/db-0", ownedBy(owner))
+		f.collect("prod", hour(1), f.rowOf(owner, `"podLabels":{"release":"old"}`), first)
+		edited := f.rowOf(owner, `"podLabels":{"release":"new"}`)
+		f.collect("prod", hour(2), edited, first)
+		f.collect("prod", hour(3), edited, first, f.rowOf("pod:shop/db-1", ownedBy(owner)))
+		filter, err := store.NewLabelFilter("release=new")
+		f.must(err)
+		s := f.open()
+		f.want(f.get(s, f.asOf(s, present), nil, func(v *store.Version) string {
+			passes, err := filter.Passes(f.Context(), s, v)
+			f.must(err)
+			return fmt.Sprint(v.Name, " ", passes)
+		}), "db false", "db-0 false", "db-1 true")
+	})
 }

@@ -44,6 +44,8 @@ type Paged[T any] struct {
 	// Next is empty on the last page.
 	Next string
 	AsOf *AsOf
+	// Since is set for changes. It is where their period begins, as the first page fixed it.
+	Since time.Time
 }
 
 // cursor has the time of an answer, and the key of the last item that was given.

@@ -76,6 +76,13 @@ func TestAnUnsetShellVariableChoosesNoDefault(t *testing.T) {
 	testenv.WantPhrases(t, user.Run(0, "get").Stdout, "web:1")
 }
 
+func TestMinutesThatMayMeanMonthsDropNoHistory(t *testing.T) {
+	user := newReader(t)
+	testenv.WantPhrases(t, user.Run(2, "store", "prune", "--before", "6m").Stderr, "m is minutes")
+	testenv.WantPhrases(t, user.Run(2, "store", "retention", "6m").Stderr, "m is minutes")
+	user.Run(0, "store", "prune", "--before", "360s")
+}
+
 func TestAPipedNameSelectsOnlyItsOwnObject(t *testing.T) {
 	const id = "role:shop/x,node:worker"
 	user := testenv.NewUser(t)

@@ -84,11 +84,11 @@ func items(ctx context.Context, snapshot *store.Snapshot, q Question) (Reply, er
 }
 
 func changes(ctx context.Context, snapshot *store.Snapshot, q Question) (Reply, error) {
-	period, err := snapshot.Period(ctx, q.Since, q.At, q.Scope)
+	page, err := snapshot.ChangePage(ctx, q.Changes(), q.Page)
 	if err != nil {
 		return Reply{}, err
 	}
-	page, err := snapshot.ChangePage(ctx, q.Changes(), q.Page)
+	period, err := snapshot.Period(ctx, page.Since, q.At, q.Scope)
 	if err != nil {
 		return Reply{}, err
 	}

@@ -34,7 +34,16 @@ func (c *Client) List(ctx context.Context, query source.Query, visit func(source
 	if query.Borrow {
 		encoding.scratch = &object.Scratch{}
 	}
-	encoding.skip = query.Skip
+	var read tally
+	if query.Skip != nil {
+		encoding.skip = func(encoded []byte, identity source.Object) bool {
+			skipped := query.Skip(encoded, identity)
+			if skipped {
+				read.objects++
+			}
+			return skipped
+		}
+	}
 	req.accept = encoding.accept(true)
 	req.query.Set("limit", strconv.Itoa(c.pageSize))
 	if query.At != "" {
@@ -46,7 +55,6 @@ func (c *Client) List(ctx context.Context, query source.Query, visit func(source
 	defer cancel() // which also frees a page that was asked for and not read
 	var version string
 	tokens, repeated := map[string]bool{}, false
-	var read tally
 	for next := c.prefetch(ctx, req); next != nil; {
 		reply, err := next()
 		if err != nil {
