@@ -127,7 +127,9 @@ func (r *Recorded) rowsOf(ctx context.Context, kind schema.GroupKind) (map[strin
 	ofKind.Scope.Kinds = []selector.Kind{named}
 	rows := map[string][]*store.Version{}
 	err = r.snapshot.Get(ctx, &ofKind, nil, func(row *store.Version) error {
-		if row.Target == wholeTarget(kind) {
+		// Targets are named in lower case, but a manifest of the kind "secret" is
+		// not scrubbed as a Secret's is, and must not be compared with one.
+		if row.Target == wholeTarget(kind) && row.Kind == kind.Kind {
 			rows[row.Namespace] = append(rows[row.Namespace], row)
 		}
 		return nil

@@ -53,6 +53,16 @@ func TestNoOutputHoldsACredential(t *testing.T) {
 	}
 }
 
+func TestAKindInTheWrongCaseIsMissingFromTheStoreAndShowsNoValue(t *testing.T) {
+	t.Parallel()
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {greeting: aHVudGVyMg==}}"
+	user := testenv.NewUser(t)
+	user.Pipe(secret, 0, "collect", "--all", "--from", "-", "--cluster", "c")
+	reports(t, user.Pipe(secret, 0, "drift", "--from", "-", "--cluster", "c", "-o", "ndjson"))
+	misspelt := strings.Replace(secret, "Secret", "secret", 1)
+	reports(t, user.Pipe(misspelt, 1, "drift", "--from", "-", "--cluster", "c", "-o", "ndjson"), "missing secret:default/db")
+}
+
 func TestChangesByHandAreDriftAndOtherSpellingsAreNot(t *testing.T) {
 	t.Parallel()
 	cluster := kubetest.Shared(t)
