@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
 	"github.com/kollect/kollect/internal/inventory"
 	"github.com/kollect/kollect/internal/selector"
 	"github.com/kollect/kollect/internal/sink"
