@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"math/bits"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -47,7 +46,8 @@ func newBase(name string, content []byte) base {
 	return base{id: int64(binary.BigEndian.Uint64(sum[:]) >> 1), content: content}
 }
 
-// packer compresses for one connection.
+// packer compresses for one connection. It keeps its encoder from base to base,
+// since a watch changes the base with each row, and a new encoder takes megabytes.
 type packer struct {
 	encoder *zstd.Encoder
 	// baseID is that of the encoder's dictionary. Changing it costs far more than a row does.
@@ -56,30 +56,27 @@ type packer struct {
 }
 
 func (p *packer) pack(against base, content []byte) ([]byte, error) {
-	if p.encoder == nil || p.baseID != against.id {
-		encoder, err := newEncoder(against)
+	if p.encoder == nil {
+		// Each row costs a copy of the encoder's tables, which are smallest at this level.
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(2<<20), zstd.WithLowerEncoderMem(true))
 		if err != nil {
 			return nil, err
 		}
-		p.encoder, p.baseID = encoder, against.id
+		p.encoder, p.baseID = encoder, 0
+	}
+	if p.baseID != against.id {
+		dictionary := zstd.WithEncoderDictDelete()
+		if against.id != 0 {
+			dictionary = zstd.WithEncoderDictRaw(1, against.content)
+		}
+		if err := p.encoder.ResetWithOptions(nil, dictionary); err != nil {
+			return nil, err
+		}
+		p.baseID = against.id
 	}
 	p.buffer = p.encoder.EncodeAll(content, p.buffer[:0])
 	return bytes.Clone(p.buffer), nil
-}
-
-func newEncoder(against base) (*zstd.Encoder, error) {
-	// The window must reach from a row back into its base, and is allocated whole.
-	const leastWindow, mostWindow = 128 << 10, 2 << 20
-	window := min(max(2<<bits.Len(uint(len(against.content))), leastWindow), mostWindow)
-	// Each row costs a copy of the encoder's tables, which are smallest at this level.
-	options := []zstd.EOption{
-		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true),
-	}
-	if against.id != 0 {
-		options = append(options, zstd.WithEncoderDictRaw(1, against.content))
-	}
-	return zstd.NewWriter(nil, options...)
 }
 
 var decoders = sync.Pool{New: func() any {
