@@ -61,6 +61,11 @@ func (s *soak) renameTarget(churn *churn) {
 // restoreEtcd takes the cluster back by some seconds of churn.
 func (s *soak) restoreEtcd(churn *churn) {
 	s.Log("etcd is restored from a copy")
+	// A leader would end with its Lease if the restore is slow, and nothing here
+	// would start it again. The operator that is tested must live through it.
+	s.operator.Stop(syscall.SIGTERM)
+	s.startOperator()
+	s.awaitFreshList(churn)
 	restore := s.cluster.BackUp(s)
 	stopChurn := churn.start(s.T)
 	time.Sleep(10 * time.Second)
