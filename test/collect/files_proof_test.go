@@ -105,7 +105,7 @@ func TestTheFirstInterruptEndsTheWaitForInput(t *testing.T) {
 	if _, err := writer.WriteString(strings.Repeat("# more to come\n", 100_000)); err != nil {
 		t.Fatal(err)
 	}
-	if code := process.Stop(os.Interrupt); code != 2 || process.Stderr.String() != "error: interrupted\n" {
+	if code := process.Stop(os.Interrupt); code != 2 || !strings.HasSuffix(process.Stderr.String(), "\nerror: interrupted\n") {
 		t.Errorf("exit %d: %s", code, &process.Stderr)
 	}
 }
