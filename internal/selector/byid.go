@@ -36,16 +36,16 @@ func parseIDGlob(source span) (term, error) {
 
 // parseIDList reads IDs between commas or, if there is a line break, one ID on
 // each line, as `get -o name` prints them. A line is taken to its end because a
-// Role may be named `x,node:a`, or have a name that ends in a space.
+// Role may be named `x,node:a`. Space around an ID is an editor's, and is dropped.
 func parseIDList(source span) (term, error) {
-	separator, trailing := ",", blanks
+	separator := ","
 	if strings.Contains(source.text(), "\n") {
-		separator, trailing = "\n", "\r"
+		separator = "\n"
 	}
 	var ids []span
 	start := source.start
 	for item := range strings.SplitSeq(source.text(), separator) {
-		if id := strings.TrimRight(strings.TrimLeft(item, blanks), trailing); id != "" {
+		if id := strings.TrimSpace(item); id != "" {
 			at := start + strings.Index(item, id)
 			ids = append(ids, span{source.whole, at, at + len(id)})
 		}

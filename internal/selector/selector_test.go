@@ -83,7 +83,7 @@ var selections = []struct {
 	{List, "node:worker-*", ""},
 	{List, "node:worker-3\r\n\n  pod:production/web-1\n", "df"},
 	{List, "role:staging/x,node:worker-3\n", ""},
-	{List, "cluster_role:system:node \nnode:worker-3", "f"},
+	{List, "pod:production/web-1 \t\nnode:worker-3", "df"},
 	{Regexp, "deployment:prod", "ab"},
 	{Regexp, "production", ""},
 	{Regexp, "pod|node", "df"},
