@@ -11,13 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/kollect/kollect/internal/config/compiled"
 	"github.com/kollect/kollect/internal/inventory"
-	"github.com/kollect/kollect/internal/object/fieldmask"
 	"github.com/kollect/kollect/internal/source"
-	"github.com/kollect/kollect/internal/source/file"
 	"github.com/kollect/kollect/internal/testenv"
 	"github.com/kollect/kollect/internal/testenv/kubetest"
 )
@@ -254,11 +250,7 @@ func TestAFirstListThatStartsAgainEndsWhatItRecordedEarly(t *testing.T) {
 	for i := range count {
 		input.WriteString(configMap("a", fmt.Sprint("x", i), "", "1"))
 	}
-	wanted := map[schema.GroupKind]file.Want{configMaps.GroupKind(): {Mask: fieldmask.Whole}}
-	files, _, err := file.Load(t.Context(), file.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input.String()), Wanted: wanted})
-	if err != nil {
-		t.Fatal(err)
-	}
+	files := loadFiles(t, input.String())
 	if rows := rowsFrom(t, files, targetOf("t", configMaps)); len(rows) != count {
 		t.Errorf("a list gave %d rows, want %d", len(rows), count)
 	}
@@ -291,11 +283,7 @@ func (c cutShort) List(ctx context.Context, query source.Query, visit func(sourc
 func TestAListThatIsCutShortGivesNoRowOfAnOlderRevision(t *testing.T) {
 	input := configMap("a", "web.v1", "owner: helm, name: web, version: '1'", "1") +
 		configMap("a", "web.v2", "owner: helm, name: web, version: '2'", "2")
-	wanted := map[schema.GroupKind]file.Want{configMaps.GroupKind(): {Mask: fieldmask.Whole}}
-	files, _, err := file.Load(t.Context(), file.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input), Wanted: wanted})
-	if err != nil {
-		t.Fatal(err)
-	}
+	files := loadFiles(t, input)
 	for _, c := range []struct {
 		name     string
 		releases bool

@@ -27,13 +27,19 @@ var (
 		"---\n{apiVersion: v1, kind: Node, metadata: {name: n1}}\n"
 )
 
-func collectFiles(t *testing.T, input string, options Options, all *compiled.Inventory, targets ...*compiled.Target) (*Collector, string) {
+func loadFiles(t *testing.T, input string) *file.Source {
 	t.Helper()
 	wanted := map[schema.GroupKind]file.Want{configMaps.GroupKind(): {Mask: fieldmask.Whole}, nodes.GroupKind(): {}}
 	files, _, err := file.Load(t.Context(), file.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input), Wanted: wanted})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return files
+}
+
+func collectFiles(t *testing.T, input string, options Options, all *compiled.Inventory, targets ...*compiled.Target) (*Collector, string) {
+	t.Helper()
+	files := loadFiles(t, input)
 	engine := New(files, options)
 	for _, target := range targets {
 		engine.SetTarget(target)

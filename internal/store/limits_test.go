@@ -97,6 +97,18 @@ func TestLaterPagesKeepTheStartOfTheFirst(t *testing.T) {
 	})
 }
 
+// judgeLabels says of each current row whether one filter passes it.
+func (f *fixture) judgeLabels(selector string) string {
+	filter, err := store.NewLabelFilter(selector)
+	f.must(err)
+	s := f.open()
+	return f.get(s, f.asOf(s, present), nil, func(v *store.Version) string {
+		passes, err := filter.Passes(f.Context(), s, v)
+		f.must(err)
+		return fmt.Sprint(v.Name, " ", passes)
+	})
+}
+
 func TestAPodHasItsOwnersLabelsWithOrWithoutHistory(t *testing.T) {
 	for _, history := range []bool{true, false} {
 		t.Run(fmt.Sprint("history ", history), func(t *testing.T) {
@@ -104,14 +116,7 @@ func TestAPodHasItsOwnersLabelsWithOrWithoutHistory(t *testing.T) {
 			f.history = history
 			const owner = "replicaset:shop/web"
 			f.collect("prod", hour(1), f.rowOf(owner, `"podLabels":{"app":"web"}`), f.rowOf("pod:shop/web-1", ownedBy(owner)))
-			filter, err := store.NewLabelFilter("app=web")
-			f.must(err)
-			s := f.open()
-			f.want(f.get(s, f.asOf(s, present), nil, func(v *store.Version) string {
-				passes, err := filter.Passes(f.Context(), s, v)
-				f.must(err)
-				return fmt.Sprint(v.Name, " ", passes)
-			}), "web false", "web-1 true")
+			f.want(f.judgeLabels("app=web"), "web false", "web-1 true")
 		})
 	}
 }
@@ -124,13 +129,6 @@ func TestAPodHasTheLabelsThatItsOwnerGaveInItsOwnTime(t *testing.T) {
 		edited := f.rowOf(owner, `"podLabels":{"release":"new"}`)
 		f.collect("prod", hour(2), edited, first)
 		f.collect("prod", hour(3), edited, first, f.rowOf("pod:shop/db-1", ownedBy(owner)))
-		filter, err := store.NewLabelFilter("release=new")
-		f.must(err)
-		s := f.open()
-		f.want(f.get(s, f.asOf(s, present), nil, func(v *store.Version) string {
-			passes, err := filter.Passes(f.Context(), s, v)
-			f.must(err)
-			return fmt.Sprint(v.Name, " ", passes)
-		}), "db false", "db-0 false", "db-1 true")
+		f.want(f.judgeLabels("release=new"), "db false", "db-0 false", "db-1 true")
 	})
 }

@@ -15,7 +15,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,6 +30,8 @@ import (
 type Sum = [sha256.Size]byte
 
 type tag = uint64
+
+const tagBytes = 8
 
 // Cache has the tags of one cluster. It is safe for concurrent use, once it has
 // been offered its rows.
@@ -57,10 +58,8 @@ func Open(path string, key []byte) (*Cache, error) {
 	c := &Cache{path: path, salt: mac.Sum(nil), stubs: inventory.RowMap{}, noted: map[inventory.TargetID][]tag{}}
 
 	data, _ := os.ReadFile(path) // Without the file, every object is decoded.
-	for chunk := range slices.Chunk(data, binary.Size(tag(0))) {
-		if len(chunk) == binary.Size(tag(0)) {
-			c.earlier = append(c.earlier, binary.BigEndian.Uint64(chunk))
-		}
+	for ; len(data) >= tagBytes; data = data[tagBytes:] {
+		c.earlier = append(c.earlier, binary.BigEndian.Uint64(data))
 	}
 	if !c.has(c.ownTag()) {
 		c.earlier = nil
@@ -138,12 +137,12 @@ func (c *Cache) Save() error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	// Any mixture of two runs' tags is still true, so the file is written in place.
-	file, err := os.OpenFile(c.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	data, err := binary.Append(nil, binary.BigEndian, tags)
 	if err != nil {
 		return err
 	}
-	return errors.Join(binary.Write(file, binary.BigEndian, tags), file.Close())
+	// Any mixture of two runs' tags is still true, so the file is written in place.
+	return os.WriteFile(c.path, data, 0o600)
 }
 
 func (c *Cache) has(wanted tag) bool {
